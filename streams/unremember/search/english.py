@@ -1,0 +1,42 @@
+"""The little that ranking knows of English. Text in other languages is matched word for word."""
+
+
+def _set(words: str) -> frozenset[bytes]:
+    return frozenset(words.encode().split())
+
+
+#: Words that say nothing of the topic, with the pieces that are left of contractions.
+FILLER = _set("""
+    a about after again all also am an and any are as at be because been before being both but by ca could d did do
+    does doing during each for from had has have having he her here hers herself him himself his how i if in into is
+    it its itself just ll m me more most my myself no nor not of off on once only or other our ours ourselves out over
+    own re s same she should so some such than that the their theirs them themselves then there these they this those
+    through to too until up us ve very was we were what when where which while who whom whose why with wo would you
+    your yours yourself
+""")
+
+FIRST_PERSON = _set("i me my mine myself we our")
+
+TIME_WORDS = _set("""
+    yesterday today tonight tomorrow ago last next recently since week weeks weekend month months year years
+    monday tuesday wednesday thursday friday saturday sunday
+    january february march april june july august september october november december
+""")
+
+#: Forms that the stemmer cannot trace to their word. Those with a common second meaning (left, rose, bit) stay out.
+IRREGULAR = {
+    form.encode(): forms.split(":")[0].encode()
+    for forms in """
+        become:became begin:began:begun break:broke:broken bring:brought build:built buy:bought catch:caught
+        child:children choose:chose:chosen come:came dig:dug draw:drew:drawn drink:drank:drunk drive:drove:driven
+        eat:ate:eaten fall:fell:fallen feed:fed feel:felt fight:fought find:found fly:flew:flown foot:feet
+        forget:forgot:forgotten freeze:froze:frozen get:got:gotten give:gave:given go:went:gone:goes grow:grew:grown
+        hang:hung hear:heard hide:hid:hidden hold:held keep:kept know:knew:known lead:led learn:learnt lend:lent
+        lose:lost make:made man:men mean:meant meet:met pay:paid ride:rode:ridden run:ran say:said see:saw:seen
+        seek:sought sell:sold send:sent shoot:shot sing:sang:sung sit:sat sleep:slept speak:spoke:spoken spend:spent
+        stand:stood steal:stole:stolen swim:swam take:took:taken teach:taught tell:told think:thought
+        throw:threw:thrown tooth:teeth understand:understood wake:woke wear:wore:worn win:won woman:women
+        write:wrote:written
+    """.split()  # noqa: SIM905
+    for form in forms.split(":")[1:]
+}
