@@ -15,6 +15,11 @@ FILLER = _set("""
     your yours yourself
 """)
 
+#: Words with which a question asks, and which its answer is unlikely to have.
+ASKING = _set("according kind kinds likely many mention mentioned much said say sort tell type types will")
+
+NUMBER_WORDS = _set("two three four five six seven eight nine ten few couple twice first second third")
+
 FIRST_PERSON = _set("i me my mine myself we our")
 
 TIME_WORDS = _set("""

@@ -1,40 +1,77 @@
 """Orders the gated memories for a question."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from unremember.search.block import Floats
+from unremember.search.block import Floats, Indices
+from unremember.search.relevance import relevant
 from unremember.search.selection import Selection
-from unremember.search.words import terms
+from unremember.search.signals import Evidence
+
+_SHORTLIST = 128
+#: A lead over every other memory, on its own merits, that no neighbour or manner may overturn.
+_CLEAR_LEAD = 1.5
+#: The sum of signals that gives a score of one half, and how gently the score approaches 0 and 1.
+_MIDDLE, _SPREAD = 5.0, 4.0
 
 
 class Hit(NamedTuple):
     key: int
     id: str
     score: float
+    """Between 0 and 1. It orders the hits of one question, and means little across questions."""
     relevant: bool
+    """Whether the memory bears on the question, rather than being the best of a bad lot."""
 
 
 def rank(
     selection: Selection, query: str, vector: Floats, *, limit: int, now: int, similarity: Floats | None = None
 ) -> list[Hit]:
-    """The best `limit` documents, best first, with ties in the order of their ids."""
+    """The best `limit` documents, best first, with ties in the order of their ids.
+
+    `now` is in microseconds since the epoch. `similarity`, if given, has each document's best dot product with
+    `vector` in the order of their keys, and the documents then need no vectors.
+    """
     if not len(selection) or limit < 1:
         return []
     if similarity is None:
-        close = selection.similarity(np.asarray(vector, np.float32))
+        similarity = selection.similarity(np.asarray(vector, np.float32))
     else:
-        close = selection.arrange(np.asarray(similarity, np.float32))
-    wanted = terms(query)
-    places, rows, counts = selection.occurrences(wanted)
-    held = np.bincount(places, minlength=len(wanted))
-    rarity = np.log1p((len(selection) - held + 0.5) / (held + 0.5))
-    words = np.bincount(rows, rarity[places] * counts / (counts + 0.5), len(selection)) / (rarity.sum() + 1e-9)
-    own = np.maximum(close, 0) + words
-    total = own.copy()
-    total[1:] += 0.4 * np.where(selection.follows[1:], np.maximum(own[:-1] - own[1:], 0), 0)
-    scores = np.round(total / (1 + total), 6)
-    best = np.flatnonzero(scores >= np.partition(scores, -min(limit, len(scores)))[-min(limit, len(scores))])
-    hits = [Hit(int(selection.key[r]), selection.id[r], float(scores[r]), bool(own[r] > 0.25)) for r in best]
-    return sorted(hits, key=lambda hit: (-hit.score, hit.id))[:limit]
+        similarity = selection.arrange(np.asarray(similarity, np.float32))
+    evidence = Evidence(selection, query, similarity, now)
+    rows = _best(evidence.promise(), selection.id, max(_SHORTLIST, 2 * limit))
+    totals = evidence.total(rows)
+    if (plain := _plain_match(evidence, rows)) is not None:
+        totals[plain] = max(totals[plain], np.delete(totals, plain).max() + 0.05)
+    shifted = totals - _MIDDLE
+    scores = np.round(0.5 + 0.5 * shifted / np.hypot(shifted, _SPREAD), 6)
+    best = _best(scores, selection.id[rows], limit)
+    rows = rows[best]
+    columns = selection.key[rows], selection.id[rows], scores[best], relevant(evidence, similarity, rows)
+    hits = map(Hit, *(column.tolist() for column in columns))
+    return sorted(hits, key=lambda hit: (-hit.score, hit.id))
+
+
+def _best(scores: NDArray[Any], ids: NDArray[np.object_], count: int) -> Indices:
+    """Where the highest scores are, in no order. Of those that tie for the last place, the lowest ids get in."""
+    if len(scores) <= count:
+        return np.arange(len(scores))
+    last = np.partition(scores, -count)[-count]
+    best = np.flatnonzero(scores >= last)
+    if len(best) == count:
+        return best
+    above, tied = best[scores[best] > last], best[scores[best] == last]
+    return np.concatenate([above, tied[np.argsort(ids[tied])[: count - len(above)]]])
+
+
+def _plain_match(evidence: Evidence, rows: Indices) -> int | None:
+    """The place of the row that is best on its own, if it leads clearly or by both meaning and words."""
+    if len(rows) < 2:
+        return None
+    alone, meaning, words = evidence.alone[rows], evidence.meaning[rows], evidence.matches.own[rows]
+    second, first = np.argpartition(alone, -2)[-2:].tolist()
+    lead = alone[first] - alone[second]
+    by_both = meaning[first] == meaning.max() and words[first] == words.max()
+    return first if lead >= _CLEAR_LEAD or (lead > 0 and by_both) else None

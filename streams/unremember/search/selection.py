@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unremember.search.block import Block, Floats, Indices
+from unremember.search.words import ASKS
 
 
 class Selection:
@@ -27,6 +28,10 @@ class Selection:
         self.follows[1:] = (threads[1:] == threads[:-1]) & (threads[1:] != 0)
         #: Threads numbered from 0. A document without one is a thread of its own.
         self.thread: Indices = np.cumsum(~self.follows) - 1
+        spoken = (self.speaker != 0) | (self.traits & ASKS != 0)
+        #: Whether a row is a turn of a conversation: something in its thread has a speaker or asks a question.
+        self.talk: NDArray[np.bool_] = np.bincount(self.thread, spoken)[self.thread] > 0
+        self.mean_length = float(self.length.mean(dtype=np.float64)) if len(self) else 0.0
         self._blocks = blocks
         self._slots: Indices = columns["slot"]
         self._rows = np.full(sum(map(len, blocks)), -1)

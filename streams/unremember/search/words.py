@@ -4,15 +4,19 @@ import re
 import struct
 import threading
 import unicodedata
+from typing import NamedTuple
 from zlib import crc32
 
 import Stemmer
 
-from unremember.search.english import FILLER, FIRST_PERSON, IRREGULAR, TIME_WORDS
+from unremember.search.english import ASKING, FILLER, FIRST_PERSON, IRREGULAR, NUMBER_WORDS, TIME_WORDS
 
-#: `encode` gives little-endian 32-bit numbers: the traits, the speaker's term (or 0), then a term for each word.
+#: `encode` gives little-endian 32-bit numbers: the traits, the speaker's term (or 0), then the terms.
 HEADER = 2
-ASKS, ENDS_ASKING, SPEAKS_OF_SELF, TELLS_TIME = 1, 2, 4, 8
+ASKS, ENDS_ASKING, SPEAKS_OF_SELF, TELLS_TIME, HAS_NAME, HAS_NUMBER = 1, 2, 4, 8, 16, 32
+
+#: Stems that start alike often mean alike (camp, campfire), and this is all the stemming that other languages get.
+_PREFIX = 4
 
 _BREAKS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\ufe00-\ufe0f\xad]+")
@@ -24,6 +28,12 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3
 _SPEAKER = re.compile(rb"\s*([a-z\x80-\xff]{2,40})(?: [a-z\x80-\xff.'-]{1,40}){0,2}: ")
 _CODE = re.compile(rb"(?<![a-z0-9])[a-z0-9]++(?:[-_.@/:+#][a-z0-9]++)++")
 _CODE_SIGNS = b"0123456789@_"
+_NAME = re.compile(r' (?<=[a-z] )["A-Z][a-zA-Z]')
+
+
+class Term(NamedTuple):
+    whole: int
+    prefix: int | None
 
 
 class _Stemmers(threading.local):
@@ -39,21 +49,31 @@ def encode(text: str) -> bytes:
     plain = _fold(text)
     words = _split(plain)
     label = _SPEAKER.match(plain)
+    coded = len(plain.translate(None, _CODE_SIGNS)) < len(plain)
     traits = (
         ASKS * (b"?" in plain)
         | ENDS_ASKING * plain.rstrip().endswith(b"?")
         | SPEAKS_OF_SELF * (not FIRST_PERSON.isdisjoint(words))
         | TELLS_TIME * (not TIME_WORDS.isdisjoint(words))
+        | HAS_NAME * bool(_NAME.search(text))
+        | HAS_NUMBER * (coded or not NUMBER_WORDS.isdisjoint(words))
     )
-    speaker = _hash([label[1]])[0] if label else 0
-    found = _hash([word for word in words if word not in FILLER]) + _codes(plain)
+    speaker = crc32(_stems([label[1]])[0]) if label else 0
+    stems = _stems([word for word in words if word not in FILLER])
+    # Ids, versions and addresses also count as a whole, so that INV-12-7 beats INV-7-12.
+    found = [*map(crc32, stems), *_prefixes(stems), *map(crc32, _CODE.findall(plain) if coded else ())]
     return struct.pack(f"<{HEADER + len(found)}I", traits, speaker, *found)
 
 
-def terms(text: str) -> list[int]:
+def terms(question: str) -> list[Term]:
     """The distinct terms of a question, in the order of their first use."""
-    plain = _fold(text)
-    return list(dict.fromkeys(_hash([word for word in _split(plain) if word not in FILLER]) + _codes(plain)))
+    plain = _fold(question)
+    words = [word for word in _split(plain) if word not in FILLER]
+    stems = dict.fromkeys(_stems([word for word in words if word not in ASKING] or words))
+    codes = dict.fromkeys(code for code in _CODE.findall(plain) if code.translate(None, _CODE_SIGNS) != code)
+    return [Term(crc32(stem), next(iter(_prefixes([stem])), None)) for stem in stems] + [
+        Term(crc32(code), None) for code in codes
+    ]
 
 
 def _fold(text: str) -> bytes:
@@ -74,12 +94,13 @@ def _split(plain: bytes) -> list[bytes]:
     return plain.replace(b"n't", b"").translate(_BREAKS).split()
 
 
-def _hash(words: list[bytes]) -> list[int]:
-    return list(map(crc32, _stemmers.english.stemWords(list(map(IRREGULAR.get, words, words)))))
+def _stems(words: list[bytes]) -> list[bytes]:
+    stems: list[bytes] = _stemmers.english.stemWords(list(map(IRREGULAR.get, words, words)))
+    return stems
 
 
-def _codes(plain: bytes) -> list[int]:
-    """Ids, versions and addresses also count as a whole, so that INV-12-7 beats INV-7-12."""
-    if len(plain.translate(None, _CODE_SIGNS)) == len(plain):
-        return []
-    return [crc32(code) for code in _CODE.findall(plain)]
+def _prefixes(stems: list[bytes]) -> list[int]:
+    """Hashed from another start, so that a prefix is never taken for a whole word."""
+    if b"".join(stems).isascii():
+        return [crc32(stem[:_PREFIX], 1) for stem in stems if len(stem) >= _PREFIX]
+    return [crc32(stem[:_PREFIX].encode(), 1) for stem in map(bytes.decode, stems) if len(stem) >= _PREFIX]
