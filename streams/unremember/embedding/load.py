@@ -1,0 +1,37 @@
+"""Choose the embedder that the settings name."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from unremember.embedding.files import locate
+from unremember.embedding.local import LocalEmbedder
+from unremember.embedding.remote import RemoteEmbedder
+from unremember.embedding.vectors import Floats
+from unremember.model.settings import Settings
+
+
+class Embedder(Protocol):
+    """Thread-safe. Vectors are float32 multiples of 1/2048, of unit length up to that rounding.
+
+    An endpoint raises Unavailable in an outage, Misconfigured for a wrong key or model, and ValueError for a text
+    that it refuses.
+    """
+
+    batch_size: int  # How many texts are worth passing to `embed` at once.
+
+    @property
+    def identity(self) -> str:
+        """Equal on every machine that makes comparable vectors. An endpoint is asked once for their size."""
+
+    def embed_query(self, text: str) -> Floats:
+        """One vector, for the beginning of the text."""
+
+    def embed(self, texts: Sequence[str]) -> list[Floats]:
+        """For each text, one row per window, up to its end."""
+
+
+def load_embedder(settings: Settings) -> Embedder:
+    """Never downloads: a local model must have been installed."""
+    if settings.embedder_url:
+        return RemoteEmbedder(settings.embedder_url, settings.embedder, settings.embedder_key)
+    return LocalEmbedder(locate(settings.embedder, settings.cache))

@@ -1,0 +1,21 @@
+"""Users' own patterns, which may be as slow as a regular expression can be."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from unremember.pii.categories import Finding
+
+_SECONDS = 1.0
+
+
+def find_custom(text: str, patterns: Sequence[tuple[str, str]]) -> Iterator[Finding]:
+    """Raises TimeoutError once the patterns have had a second between them: unfinished is not clean."""
+    deadline = time.thread_time() + _SECONDS
+    for category, pattern in patterns:
+        remaining = max(deadline - time.thread_time(), 0.001)
+        # JSON is scanned one value to a line, so ^ and $ have to mean a line.
+        for match in regex.finditer(pattern, text, regex.MULTILINE, timeout=remaining, concurrent=True):
+            if match.end() > match.start():
+                yield Finding(*match.span(), category)
