@@ -85,7 +85,9 @@ def _container(image, inside, outside):
     from testcontainers.core.container import DockerContainer
 
     # A fixed port, because the broker has to advertise it, and because it must survive a restart.
-    return DockerContainer(image).with_bind_ports(inside, (LOOPBACK, outside))
+    container = DockerContainer(image)
+    container.ports[f"{inside}/tcp"] = (LOOPBACK, outside)  # `with_bind_ports` would listen on every interface.
+    return container
 
 
 def _kafka(record):

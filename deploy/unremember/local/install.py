@@ -93,8 +93,7 @@ def fetch_jars(folder: Path, pins: Sequence[str], progress: Progress) -> None:
         checksum, coordinates = pin.split()
         group, artifact, version = coordinates.split(":")
         jar = maven.project(group, artifact).at_version(version).artifact().resolve()
-        if hashlib.sha256(jar.read_bytes()).hexdigest() != checksum:
-            raise Misconfigured(f"{jar.name} does not have its pinned checksum, and was not installed. Check proxies.")
+        check_jar(jar, checksum)
         shutil.copy(jar, folder)
 
     progress(f"Downloading Kafka ({len(pins)} files, once)")
@@ -103,3 +102,8 @@ def fetch_jars(folder: Path, pins: Sequence[str], progress: Progress) -> None:
         for done, _ in enumerate(pool.map(fetch, pins), 1):
             if done % 12 == 0 or done == len(pins):
                 progress(f"Downloaded {done} of Kafka's {len(pins)} files")
+
+
+def check_jar(jar: Path, checksum: str) -> None:
+    if hashlib.sha256(jar.read_bytes()).hexdigest() != checksum:
+        raise Misconfigured(f"{jar.name} does not have its pinned checksum, and was not installed. Check your proxy.")

@@ -62,6 +62,9 @@ class Identity(msgspec.Struct, frozen=True):
         except psutil.Error:
             return False
 
+    def wait(self, seconds: float) -> None:
+        holds_within(seconds, lambda: not self.is_alive())
+
     def send(self, *signals: int) -> None:
         with suppress(psutil.NoSuchProcess):
             for number in signals if self.is_alive() else ():
@@ -100,7 +103,7 @@ def holds_within(seconds: float, condition: Callable[[], bool]) -> bool:
 def kill(processes: Collection[Identity]) -> None:
     for process in processes:
         process.send(signal.SIGKILL)
-    holds_within(10, lambda: not any(process.is_alive() for process in processes))
+        process.wait(10)
 
 
 def clear_remains(program: Program) -> None:

@@ -77,7 +77,7 @@ class Supervision:
         """Stop everything, services last, whether or not the supervisor is still there to do it."""
         if supervisor := State.load(self._home).processes.get(SUPERVISOR):
             supervisor.send(signal.SIGTERM, signal.SIGCONT)
-            holds_within(60, lambda: not supervisor.is_alive())
+            supervisor.wait(60)
             kill([supervisor])
         programs, left = Plan.load(self._home).programs, State.load(self._home).processes
         for services in (False, True):
@@ -89,7 +89,7 @@ class Supervision:
             for process, program in orphans.items():
                 process.send(program.stop_signal, signal.SIGCONT)
             for process, program in orphans.items():
-                holds_within(program.grace, lambda process=process: not process.is_alive())  # type: ignore[misc]
+                process.wait(program.grace)
             kill(orphans)
         for name in programs if left else ():
             clear_remains(programs[name])

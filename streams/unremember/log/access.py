@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from confluent_kafka.admin import AclBinding, AclBindingFilter, AclPermissionType, ResourcePatternType, ResourceType
 from confluent_kafka.admin import AclOperation as Op
@@ -73,8 +74,9 @@ ROLES = (ADMIN, *RIGHTS)
 def grant(settings: Settings) -> None:
     """Give each principal `User:<role>` its rights. Nothing is taken away. On return a broker has applied them."""
     wanted = {_binding(settings, role, right) for role, rights in RIGHTS.items() for right in rights}
+    unset: Any = None  # Matches all, which the library's annotations do not allow for.
     everything = AclBindingFilter(
-        ResourceType.ANY, None, ResourcePatternType.ANY, None, None, Op.ANY, AclPermissionType.ALLOW
+        ResourceType.ANY, unset, ResourcePatternType.ANY, unset, unset, Op.ANY, AclPermissionType.ALLOW
     )
     with administering(settings) as admin:
 
