@@ -1,5 +1,6 @@
 """The settings of a policy file. The published JSON Schema is generated from these models."""
 
+import json
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -103,3 +104,7 @@ class _ForEditors(GenerateJsonSchema):
 
 def json_schema() -> dict[str, Any]:
     return {"$schema": _ForEditors.schema_dialect, **PolicyFile.model_json_schema(schema_generator=_ForEditors)}
+
+
+if __name__ == "__main__":
+    print(json.dumps(json_schema(), indent=2))

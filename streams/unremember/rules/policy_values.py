@@ -128,7 +128,7 @@ def _unrolled_size(pattern: str) -> int:
         elif token[0] == ")" and len(groups) > 1:
             size = sum(groups.pop())
             groups[-1].append(size)
-        elif not token[0].isspace():
+        else:
             groups[-1].append(1)
     return sum(map(sum, groups))
 
@@ -139,8 +139,8 @@ def _usable_regex(pattern: str) -> str:
     if not pattern.isprintable():
         # In double quotes YAML turns \b into a backspace, and the pattern would then never match.
         raise ValueError("holds a control character. Put it on one line in single quotes, where \\b stays as it is.")
-    if re.search(r"\(\?[a-wyzA-Z0-9]*x", pattern):
-        raise ValueError("uses (?x), whose comments hide its size. Write it without spaces and comments.")
+    if re.search(r"\(\?(?:#|[a-wyzA-Z0-9]*x)", pattern):
+        raise ValueError("uses (?x) or (?#, and a comment can hide its size. Write it without spaces and comments.")
     try:
         matches_nothing = regex.compile(pattern, cache_pattern=False).search("", timeout=0.1)
     except Exception as error:  # A bad pattern raises more than regex.error: KeyError and RecursionError, for two.

@@ -82,20 +82,31 @@ def _line(node: yaml.Node) -> int:
     return int(node.start_mark.line) + 1
 
 
+class _Loader(yaml.SafeLoader):
+    """Used only to compose nodes: it never constructs an object."""
+
+    _depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        if self._depth > _DEEPEST:
+            raise yaml.MarkedYAMLError(problem="it is nested too deeply", problem_mark=event.start_mark)
+        if getattr(event, "tag", None) not in (None, *_PLAIN_TAGS):
+            raise yaml.MarkedYAMLError(problem='a value cannot start with "!"', problem_mark=event.start_mark)
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
+
 def _compose(text: str) -> yaml.Node | None:
     try:
-        # The parser is iterative and the composer is not, so depth is checked between the two.
-        depth = 0
-        for event in yaml.parse(text, yaml.SafeLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > _DEEPEST:
-                raise mistake(event.start_mark.line + 1, "this is nested too deeply. Check the brackets and indents.")
-            if getattr(event, "tag", None) not in (None, *_PLAIN_TAGS):
-                raise mistake(event.start_mark.line + 1, 'a value cannot start with "!". Put it in quotes.')
-        root: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
+        loader = _Loader(text)
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise mistake(line, "there is a control character here. Remove it, and save the file as UTF-8.") from None
+    try:
+        return loader.get_single_node()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         begun = error.context_mark.line + 1 if error.context_mark else line
@@ -103,8 +114,5 @@ def _compose(text: str) -> yaml.Node | None:
         where = f", in what begins on line {begun}" if begun != line else ""
         advice = 'Indent with spaces, close quotes and brackets, and put "*" and text with ": " in straight quotes.'
         raise mistake(line, f"this is not valid YAML{where} ({cause}). {advice}") from None
-    except (ValueError, OverflowError) as error:
-        if str(error).startswith("line "):
-            raise
-        raise mistake(1, "the file holds an impossible escape, such as \\UFFFFFFFF. Use single quotes.") from None
-    return root
+    except (ValueError, OverflowError):
+        raise mistake(loader.line + 1, "this escape or number is impossible. Put it in single quotes.") from None

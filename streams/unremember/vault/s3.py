@@ -112,4 +112,4 @@ def _covering(keys: Collection[str]) -> Iterator[str]:
     for key in keys:
         by_parent[key.rpartition("/")[0]].append(key)
     for neighbours in by_parent.values():
-        yield from neighbours if len(neighbours) <= _FEW else [commonprefix(neighbours)]
+        yield from neighbours if len(neighbours) <= _FEW else [commonprefix(neighbours)]  # noqa: RUF071, keys are text
