@@ -62,7 +62,8 @@ _FIXED = {
     "log.initial.task.delay.ms": 1000,
     "log.retention.check.interval.ms": 1000,
     "log.cleaner.backoff.ms": 1000,
-    "log.segment.delete.delay.ms": 0,
+    # Also how often the broker looks for deleted topics, so 0 would spin. Our topics set their own delay to 0.
+    "log.segment.delete.delay.ms": 1000,
     "log.cleaner.dedupe.buffer.size": 16 * 1024 * 1024,
     "log.segment.bytes": 128 * 1024 * 1024,
     "log.index.size.max.bytes": 1024 * 1024,
