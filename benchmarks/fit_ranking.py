@@ -21,8 +21,8 @@ from unremember.search.ranking import rank
 from unremember.search.selection import Selection
 from unremember.search.words import encode
 
-#: These keep their weights: what is right for a conversation would leave too little for a fact's own text.
-FIXED = ("words",)
+#: These keep their weights: they are there for plain facts, of which conversations teach nothing.
+FIXED = ("words", "meaning of a fact")
 
 
 class Sample(NamedTuple):

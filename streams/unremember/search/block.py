@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
+Marks = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +56,7 @@ class Block:
     def nbytes(self) -> int:
         return sum(part.nbytes for part in (self.terms, self.holders, self.counts, self.windows, self.vectors))
 
-    def only(self, keep: NDArray[np.bool_]) -> Self:
+    def only(self, keep: Marks) -> Self:
         """The marked documents, renumbered, with no trace of the others."""
         if keep.all():
             return self

@@ -1,7 +1,7 @@
 """Finds the periods that a question names, and how near each memory's time is to them."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -61,14 +61,14 @@ class Period(NamedTuple):
     """No year was named, so it stands for these days in any year."""
 
 
-def periods(question: str, now: int) -> list[Period]:
-    """The days, months and years named in English or as YYYY-MM-DD, in UTC. Impossible dates are passed over."""
+def periods(question: str, now: int) -> tuple[list[Period], str]:
+    """The periods that a question names, in English or as YYYY-MM-DD and in UTC, and the words that name them."""
     text = " ".join(question.lower().split())
-    named = [period for match in _CALENDAR.finditer(text) if (period := _calendar(match))]
+    named = [(period, match[0]) for match in _CALENDAR.finditer(text) if (period := _calendar(match))]
     if not named:
-        today = datetime.fromtimestamp(now // 1_000_000, UTC).date()
-        named = [_relative(match, today) for match in _RELATIVE.finditer(text)]
-    return named[:_MOST_PERIODS]
+        today = _EPOCH + timedelta(now // _DAY)
+        named = [(_relative(match, today), match[0]) for match in _RELATIVE.finditer(text)]
+    return [period for period, _ in named[:_MOST_PERIODS]], " ".join(words for _, words in named)
 
 
 def nearness(named: list[Period], times: NDArray[np.int64]) -> Floats:

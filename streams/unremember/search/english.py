@@ -18,6 +18,27 @@ FILLER = _set("""
 #: Words with which a question asks, and which its answer is unlikely to have.
 ASKING = _set("according kind kinds likely many mention mentioned much said say sort tell type types will")
 
+#: Words that help to rank, but whose absence from every memory does not show that the topic is unknown.
+VAGUE = _set("""
+    anything discuss discussed ever everything get go happen happened know like recall recently remember something
+    talk talked thing things think
+""")
+
+#: Words that ask for a detail of a person's profile, and words that give it. Small embedders miss many of these.
+TOPICS = [
+    (_set(asking), _set(giving))
+    for asking, giving in {
+        "reach contact touch notify": "email mail phone sms whatsapp telegram slack voicemail",
+        "diet dietary": "vegan vegetarian pescatarian halal kosher gluten lactose allergic allergy",
+        "job profession occupation career employer": "job work employed hired",
+        "pet": "dog cat puppy kitten rabbit hamster parrot",
+        "kid child": "kid child son daughter baby toddler",
+        "sibling": "brother sister",
+        "parent": "mother father mom mum dad",
+        "spouse partner married": "husband wife married girlfriend boyfriend fiance fiancee",
+    }.items()
+]
+
 NUMBER_WORDS = _set("two three four five six seven eight nine ten few couple twice first second third")
 
 FIRST_PERSON = _set("i me my mine myself we our")

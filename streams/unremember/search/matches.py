@@ -1,55 +1,59 @@
 """BM25 for one question: over a memory, over the passage around it, and over its thread."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from unremember.search.block import Indices
+from unremember.search.names import find_names
 from unremember.search.selection import Selection
-from unremember.search.words import terms
+from unremember.search.words import Word
 
 Scores = NDArray[np.float64]
 
 _SATURATION = 0.6
 _LENGTH_EFFECT = 0.4
+#: In mean lengths. Without this bound, no word of a long document would count among short facts.
+_LONGEST = 2
 _PREFIX_SHARE = 0.5
+_TOPIC_SHARE = 1.0
+_LEAST_TRUST = 0.3
 _MOST_PASSAGE_TERMS = 64
 
 
 class Matches:
     """Where the question's terms occur among the selected rows."""
 
-    def __init__(self, selection: Selection, question: str) -> None:
+    def __init__(self, selection: Selection, words: list[Word]) -> None:
         self._selection = selection
-        asked = terms(question)
-        prefixes = [term.prefix for term in asked if term.prefix is not None]
-        wanted = [term.whole for term in asked] + prefixes
-        places, rows, counts = selection.occurrences(wanted)
+        # The whole words come first, so a word and its whole term have the same place.
+        terms = [(word.whole, at, 1 - _PREFIX_SHARE * bool(word.prefix), True) for at, word in enumerate(words)]
+        terms += [(word.topic, at, _TOPIC_SHARE, True) for at, word in enumerate(words) if word.topic]
+        terms += [(word.prefix, at, _PREFIX_SHARE, False) for at, word in enumerate(words) if word.prefix]
+        table = np.array(terms, [("term", "u4"), ("word", np.intp), ("share", "f8"), ("covers", "?")])
+        places, rows, counts = selection.occurrences(table["term"])
+        held = np.bincount(places, minlength=len(table))
 
-        #: How far each row is by, or about, a speaker whom the question names.
-        self.speaker = np.zeros(len(selection), np.float32)
-        labels = selection.speaker[rows]
-        speakers = np.flatnonzero(np.bincount(places[labels == np.array(wanted, np.uint32)[places]]))
-        shares = [1.0 if term.prefix is None else 1 - _PREFIX_SHARE for term in asked] + [_PREFIX_SHARE] * len(prefixes)
-        # In "What did Ana tell Ben?" it is Ana who speaks.
-        for place in speakers[::-1].tolist():
-            about = rows[(places == place) & ((labels == wanted[place]) | (labels == 0))]
-            self.speaker[about] = 1.0 if place == speakers[0] else 0.5
-        # A name that heads half of all turns tells who speaks, and nothing of the topic.
-        held = np.bincount(places, minlength=len(wanted))
-        names = {term for place in speakers.tolist() if held[place] > 2 for term in asked[place]}
-        topical = np.array([term not in names for term in wanted], dtype=bool)
-        if names:
-            keep = topical[places]
-            places, rows, counts = places[keep], rows[keep], counts[keep]
-        self._places, self._rows, self._counts = places, rows, counts
+        whole = places < len(words)
+        self.names = find_names(selection, words, places[whole], rows[whole])
+        # A name that heads turn after turn tells who speaks, and would match every greeting too.
+        self._shares = table["share"] * ~self.names.labels[table["word"]]
+        keep = self._shares[places] > 0
+        self._places, self._rows, self._counts = places, rows, counts = places[keep], rows[keep], counts[keep]
 
-        self._shares = np.array(shares) * topical
         rarity = _rarity(held, len(selection))
-        self._weights = _balanced(rarity * self._shares * (held > 0))
-        self._wholes = (rarity * topical)[: len(asked)]
-        stretch = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * selection.length[rows] / (selection.mean_length or 1)
+        topic = rarity[: len(words)] * ~self.names.words * [not word.vague for word in words]
+        #: False for "What do you know about Ana?".
+        self.has_topic = bool(topic.any())
+        topic /= topic.sum() or 1
+        self._coverage = topic[table["word"]] * table["covers"]
+        #: The share of the question's topic words, weighted by rarity, that any row has.
+        self.seen = float(topic[np.bincount(table["word"], held * table["covers"]) > 0].sum())
+
+        # If no row has the question's main words, a match on a lesser one is likely chance.
+        self._trust = (_LEAST_TRUST + (1 - _LEAST_TRUST) * self.seen) if self.has_topic else 1.0
+        self._weights = self._weigh(held, len(selection))
+        length = np.minimum(selection.length[rows] / (selection.mean_length or 1), _LONGEST)
+        stretch = 1 + _LENGTH_EFFECT * (length - 1)
         self.own: Scores = self._sum(self._weights[places] * counts / (counts + _SATURATION * stretch))
 
     def passages(self, window: Indices, reach: Scores) -> Scores:
@@ -71,25 +75,22 @@ class Matches:
         total = int(self._selection.thread[-1]) + 1
         pairs, counts = np.unique(self._places * total + self._selection.thread[self._rows], return_counts=True)
         places, threads = np.divmod(pairs, total)
-        held = np.bincount(places, minlength=len(self._shares))
-        weights = _balanced(_rarity(held, total) * self._shares * (held > 0))
+        weights = self._weigh(np.bincount(places, minlength=len(self._shares)), total)
         return np.bincount(threads, weights[places] * counts / (counts + 1), total).astype(np.float64)
 
     def coverage(self) -> Scores:
-        """The share of the question's topic words, weighted by rarity, that each row has in whole."""
-        weights = np.zeros(len(self._weights))
-        weights[: len(self._wholes)] = self._wholes / (self._wholes.sum() or 1)
-        return self._sum(weights[self._places])
+        """The share of the question's topic words, weighted by rarity, that each row has. A prefix does not count."""
+        return np.minimum(self._sum(self._coverage[self._places]), 1)
+
+    def _weigh(self, held: Indices, total: int) -> Scores:
+        """A longer question gives more evidence by its words, but less than in proportion."""
+        weights: Scores = _rarity(held, total) * self._shares * (held > 0)
+        return weights * (self._trust / float(np.sqrt(weights.sum()) or 1))
 
     def _sum(self, values: Scores) -> Scores:
         return np.bincount(self._rows, values, len(self._selection)).astype(np.float64, copy=False)
 
 
-def _rarity(held: NDArray[Any], total: int) -> Scores:
+def _rarity(held: Indices, total: int) -> Scores:
     rarity: Scores = np.log1p((total - held + 0.5) / (held + 0.5))
     return rarity
-
-
-def _balanced(weights: Scores) -> Scores:
-    """A longer question gives more evidence by its words, but less than in proportion."""
-    return weights / float(np.sqrt(weights.sum()) or 1)

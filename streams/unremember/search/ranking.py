@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unremember.search.block import Floats, Indices
+from unremember.search.block import Floats, Indices, Marks
 from unremember.search.relevance import relevant
 from unremember.search.selection import Selection
 from unremember.search.signals import Evidence
@@ -13,6 +13,7 @@ from unremember.search.signals import Evidence
 _SHORTLIST = 128
 #: A lead over every other memory, on its own merits, that no neighbour or manner may overturn.
 _CLEAR_LEAD = 1.5
+_NUDGE = 0.05
 #: The sum of signals that gives a score of one half, and how gently the score approaches 0 and 1.
 _MIDDLE, _SPREAD = 5.0, 4.0
 
@@ -44,12 +45,12 @@ def rank(
     rows = _best(evidence.promise(), selection.id, max(_SHORTLIST, 2 * limit))
     totals = evidence.total(rows)
     if (plain := _plain_match(evidence, rows)) is not None:
-        totals[plain] = max(totals[plain], np.delete(totals, plain).max() + 0.05)
+        totals[plain] = np.maximum(totals[plain], totals[~plain].max() + _NUDGE)
     shifted = totals - _MIDDLE
     scores = np.round(0.5 + 0.5 * shifted / np.hypot(shifted, _SPREAD), 6)
     best = _best(scores, selection.id[rows], limit)
     rows = rows[best]
-    columns = selection.key[rows], selection.id[rows], scores[best], relevant(evidence, similarity, rows)
+    columns = selection.key[rows], selection.id[rows], scores[best], relevant(evidence, rows)
     hits = map(Hit, *(column.tolist() for column in columns))
     return sorted(hits, key=lambda hit: (-hit.score, hit.id))
 
@@ -66,12 +67,13 @@ def _best(scores: NDArray[Any], ids: NDArray[np.object_], count: int) -> Indices
     return np.concatenate([above, tied[np.argsort(ids[tied])[: count - len(above)]]])
 
 
-def _plain_match(evidence: Evidence, rows: Indices) -> int | None:
-    """The place of the row that is best on its own, if it leads clearly or by both meaning and words."""
-    if len(rows) < 2:
-        return None
+def _plain_match(evidence: Evidence, rows: Indices) -> Marks | None:
+    """The row that is best on its own, and its equals, if it leads clearly or by both meaning and words."""
     alone, meaning, words = evidence.alone[rows], evidence.meaning[rows], evidence.matches.own[rows]
-    second, first = np.argpartition(alone, -2)[-2:].tolist()
-    lead = alone[first] - alone[second]
-    by_both = meaning[first] == meaning.max() and words[first] == words.max()
-    return first if lead >= _CLEAR_LEAD or (lead > 0 and by_both) else None
+    leaders = alone == alone.max()
+    if leaders.all():
+        return None
+    if alone.max() - alone[~leaders].max() < _CLEAR_LEAD:
+        leaders &= (meaning == meaning.max()) & (words == words.max())
+    marks: Marks = leaders
+    return marks

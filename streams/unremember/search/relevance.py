@@ -1,12 +1,51 @@
 """Tells a memory that bears on a question from one that is only the best of a bad lot."""
 
-import numpy as np
-from numpy.typing import NDArray
+import math
 
-from unremember.search.block import Floats, Indices
+import numpy as np
+
+from unremember.search.block import Indices, Marks
+from unremember.search.matches import Scores
 from unremember.search.signals import Evidence
 
+#: The similarity of unrelated texts, without and with a name in common. It counts as one more row.
+_CHANCE = (0.04, 0.45)
+#: What it adds that the question's topic words occur in this row, and in any row.
+_OWN_WORDS, _SEEN_WORDS = 0.04, 0.39
+#: The bar rises with the number of rows, because the best of many comes close by luck.
+_LOWEST_BAR, _BAR_GROWTH, _HIGHEST_BAR = 0.195, 0.007, 0.65
+#: It also rises where all rows are much like the question, as short facts about one name are.
+_ALIKE, _BAR_IF_ALIKE = 0.4, 0.3
+#: A row that is less close than this, and has none of the words, gains nothing from their being elsewhere.
+_FAINT = 0.15
 
-def relevant(evidence: Evidence, similarity: Floats, rows: Indices) -> NDArray[np.bool_]:
-    """Whether each of these rows is close enough, in meaning and words together."""
-    return similarity[rows] + 0.5 * evidence.matches.coverage()[rows] > 0.3
+
+def relevant(evidence: Evidence, rows: Indices) -> Marks:
+    """Whether each of these rows is closer to the question, in meaning and words together, than luck explains."""
+    matches = evidence.matches
+    chance, coverage = _chance(evidence, rows), matches.coverage()[rows]
+    closeness = (evidence.similarity[rows] - chance) / np.maximum(1 - chance, 0.05)
+    strength = closeness + _OWN_WORDS * coverage + _SEEN_WORDS * matches.seen * ((coverage > 0) | (closeness > _FAINT))
+    bar = min(_LOWEST_BAR + _BAR_GROWTH * math.log(len(evidence.similarity)) ** 2, _HIGHEST_BAR)
+    found: Marks = (strength > bar + _BAR_IF_ALIKE * np.maximum(chance - _ALIKE, 0)) | (coverage > 0.99)
+    if matches.has_topic:
+        return found
+    # "What happened yesterday?" and "What do we know about Ana?" are answered by anything of that day or person.
+    if evidence.dated:
+        return found | (evidence.date[rows] >= 0.25) | (matches.own[rows] > 0)
+    return found | matches.names.rows[rows] | (not matches.names.rows.any())
+
+
+def _chance(evidence: Evidence, rows: Indices) -> Scores:
+    """For each of these rows, the mean similarity of the others.
+
+    A shared name makes any two texts similar, so rows with the name are compared with each other.
+    """
+    named, similarity = evidence.matches.names.rows, evidence.similarity
+    count = np.count_nonzero(named)
+    total = similarity.sum(where=named, dtype=np.float64)
+    sizes = np.array([len(named) - count, count])
+    sums = np.array([similarity.sum(dtype=np.float64) - total, total]) + _CHANCE
+    group = named[rows].astype(np.intp)
+    chance: Scores = (sums[group] - similarity[rows]) / sizes[group]
+    return chance

@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unremember.search.block import Block, Floats, Indices
+from unremember.search.block import Block, Floats, Indices, Marks
 from unremember.search.words import ASKS
+
+_SPOKEN_SHARE = 0.1
+_FEWEST_TURNS = 20
 
 
 class Selection:
@@ -18,7 +21,7 @@ class Selection:
         self.key: NDArray[np.int64] = columns["key"]
         self.id: NDArray[np.object_] = columns["id"]
         self.time: NDArray[np.int64] = columns["time"]
-        self.stated: NDArray[np.bool_] = columns["stated"]
+        self.stated: Marks = columns["stated"]
         self.traits: NDArray[np.uint8] = columns["traits"]
         self.speaker: NDArray[np.uint32] = columns["speaker"]
         self.length: Floats = columns["length"]
@@ -29,8 +32,12 @@ class Selection:
         #: Threads numbered from 0. A document without one is a thread of its own.
         self.thread: Indices = np.cumsum(~self.follows) - 1
         spoken = (self.speaker != 0) | (self.traits & ASKS != 0)
-        #: Whether a row is a turn of a conversation: something in its thread has a speaker or asks a question.
-        self.talk: NDArray[np.bool_] = np.bincount(self.thread, spoken)[self.thread] > 0
+        sizes = np.bincount(self.thread)
+        talk = (sizes > 1) & (np.bincount(self.thread, spoken) >= _SPOKEN_SHARE * sizes)
+        labels, turns = np.unique(self.speaker[self.speaker != 0], return_counts=True)
+        regulars = labels[turns >= max(_FEWEST_TURNS, _SPOKEN_SHARE * len(self))]
+        #: Whether a row is a turn of a conversation: its thread has speakers or questions, or its speaker says much.
+        self.talk: Marks = talk[self.thread] | np.isin(self.speaker, regulars)
         self.mean_length = float(self.length.mean(dtype=np.float64)) if len(self) else 0.0
         self._blocks = blocks
         self._slots: Indices = columns["slot"]
@@ -52,13 +59,12 @@ class Selection:
         values[self._by_key] = by_key
         return values
 
-    def occurrences(self, terms: Sequence[int]) -> tuple[Indices, Indices, Floats]:
+    def occurrences(self, terms: NDArray[np.uint32]) -> tuple[Indices, Indices, Floats]:
         """For each term in each row that has it: the term's place in `terms`, the row, and how often it occurs."""
-        wanted = np.array(terms, np.uint32)
         parts, first = [], 0
         for block in self._blocks:
-            starts = block.terms.searchsorted(wanted)
-            sizes = block.terms.searchsorted(wanted, "right") - starts
+            starts = block.terms.searchsorted(terms)
+            sizes = block.terms.searchsorted(terms, "right") - starts
             at = np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)
             parts.append((np.arange(len(terms)).repeat(sizes), self._rows[first:][block.holders[at]], block.counts[at]))
             first += len(block)

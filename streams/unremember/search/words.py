@@ -9,7 +9,7 @@ from zlib import crc32
 
 import Stemmer
 
-from unremember.search.english import ASKING, FILLER, FIRST_PERSON, IRREGULAR, NUMBER_WORDS, TIME_WORDS
+from unremember.search.english import ASKING, FILLER, FIRST_PERSON, IRREGULAR, NUMBER_WORDS, TIME_WORDS, TOPICS, VAGUE
 
 #: `encode` gives little-endian 32-bit numbers: the traits, the speaker's term (or 0), then the terms.
 HEADER = 2
@@ -28,12 +28,18 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3
 _SPEAKER = re.compile(rb"\s*([a-z\x80-\xff]{2,40})(?: [a-z\x80-\xff.'-]{1,40}){0,2}: ")
 _CODE = re.compile(rb"(?<![a-z0-9])[a-z0-9]++(?:[-_.@/:+#][a-z0-9]++)++")
 _CODE_SIGNS = b"0123456789@_"
+_CAPITALISED = re.compile(r"(?<= )[^\W\da-z]\w+|\b[A-Z]\w+(?=['\u2019]s\b)")
 _NAME = re.compile(r' (?<=[a-z] )["A-Z][a-zA-Z]')
 
 
-class Term(NamedTuple):
+class Word(NamedTuple):
+    """A word of a question, and the terms that can match it."""
+
     whole: int
-    prefix: int | None
+    prefix: int | None = None
+    topic: int | None = None
+    name: bool = False
+    vague: bool = False
 
 
 class _Stemmers(threading.local):
@@ -60,20 +66,26 @@ def encode(text: str) -> bytes:
     )
     speaker = crc32(_stems([label[1]])[0]) if label else 0
     stems = _stems([word for word in words if word not in FILLER])
-    # Ids, versions and addresses also count as a whole, so that INV-12-7 beats INV-7-12.
-    found = [*map(crc32, stems), *_prefixes(stems), *map(crc32, _CODE.findall(plain) if coded else ())]
+    found = [*map(crc32, stems), *_prefixes(stems), *filter(None, map(_GIVES.get, stems))]
+    if coded:  # Ids, versions and addresses also count as a whole, so that INV-12-7 beats INV-7-12.
+        found += map(crc32, _CODE.findall(plain))
     return struct.pack(f"<{HEADER + len(found)}I", traits, speaker, *found)
 
 
-def terms(question: str) -> list[Term]:
-    """The distinct terms of a question, in the order of their first use."""
+def question_words(question: str, date_words: str) -> list[Word]:
+    """The distinct words of a question, in the order of their first use. Those in `date_words` count as vague."""
     plain = _fold(question)
     words = [word for word in _split(plain) if word not in FILLER]
-    stems = dict.fromkeys(_stems([word for word in words if word not in ASKING] or words))
-    codes = dict.fromkeys(code for code in _CODE.findall(plain) if code.translate(None, _CODE_SIGNS) != code)
-    return [Term(crc32(stem), next(iter(_prefixes([stem])), None)) for stem in stems] + [
-        Term(crc32(code), None) for code in codes
+    capitalised = [word for word in _CAPITALISED.findall(question) if word[0].isupper()]
+    names = {b"user", *_split(_fold(" ".join(capitalised)))}
+    words = [word for word in words if word in names or word not in ASKING] or words
+    vague = VAGUE.union(_split(_fold(date_words)))
+    found = [
+        Word(crc32(stem), next(iter(_prefixes([stem])), None), _ASKS_FOR.get(stem), word in names, word in vague)
+        for stem, word in dict(zip(_stems(words), words, strict=True)).items()
     ]
+    codes = [code for code in dict.fromkeys(_CODE.findall(plain)) if code.translate(None, _CODE_SIGNS) != code]
+    return found + [Word(crc32(code), vague=code.decode() in date_words) for code in codes]
 
 
 def _fold(text: str) -> bytes:
@@ -104,3 +116,7 @@ def _prefixes(stems: list[bytes]) -> list[int]:
     if b"".join(stems).isascii():
         return [crc32(stem[:_PREFIX], 1) for stem in stems if len(stem) >= _PREFIX]
     return [crc32(stem[:_PREFIX].encode(), 1) for stem in map(bytes.decode, stems) if len(stem) >= _PREFIX]
+
+
+_ASKS_FOR = {stem: term for term, (asking, _) in enumerate(TOPICS, 1) for stem in _stems([*asking])}
+_GIVES = {stem: term for term, (_, giving) in enumerate(TOPICS, 1) for stem in _stems([*giving])}
