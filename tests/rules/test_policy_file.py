@@ -77,9 +77,12 @@ def test_other_spellings_give_the_same_policies(old, new):
 
 
 def test_names_that_yaml_would_take_for_something_else_stay_text():
-    [policy] = parse_policies(one("retention: 30s", "applies_to_agents: [no, 007]", "legal_basis: 6.10")).policies
+    [policy] = parse_policies(
+        one("retention: 30s", "applies_to_agents: [no, 007, Zo\u00eb Bot]", "legal_basis: 6.10")
+    ).policies
+    agents = {"no", "007", "Zo\u00eb Bot"}
 
-    assert (policy.agents, policy.legal_basis, policy.retention) == ({"no", "007"}, "6.10", 30 * SECOND)
+    assert (policy.agents, policy.legal_basis, policy.retention) == (agents, "6.10", 30 * SECOND)
 
 
 def test_a_policy_can_build_on_another_with_an_alias():
@@ -145,6 +148,8 @@ def test_a_bad_setting_is_refused_with_its_line_and_a_suggestion(setting, advice
         ("policies: []\nretention_days: 9", 2, "belongs to a policy"),
         ("policies: []\n---\npolicies: []", 2, "single document"),
         ("policies:\n\t- id: a", 2, "Indent with spaces"),
+        ("```yaml\npolicies: []\n```", 1, "Remove the lines with ```"),
+        ("policies:\n  - id:\u00a0a\n    retention: 1d", 3, "non-breaking space"),
         ("policies:\n  - retention: 1d", 2, '"id" is missing'),
         (one(), 2, "has no retention"),
         (one("retention_days: 1", "retention: 1d"), 4, "Keep one"),
@@ -152,7 +157,7 @@ def test_a_bad_setting_is_refused_with_its_line_and_a_suggestion(setting, advice
         (one("retention: 1d", "archive_days: 5"), 4, "would do nothing"),
         (one("retention: 1d", "refuse_pii: [HEALTH]", "redact_pii: [health]"), 5, "both refused and redacted"),
         (one("retention: 1d", "refuse_pii: [SECRET]", "allow_secrets: true"), 5, "Keep one"),
-        (one("retention: 1d", "purposes:", "  - fine", "  - not fine"), 6, "Use a name"),
+        (one("retention: 1d", "purposes:", "  - fine", "  - not, fine"), 6, "Use a name"),
         (one("retention: 1d") + "  - {id: a, retention: 2d}", 4, "already used on line 2"),
         pytest.param(BOMB, 1, "aliases", id="aliases of aliases"),
         ("policies: &a [*a]", 1, "aliases"),
@@ -175,6 +180,8 @@ def test_a_bad_file_is_refused_with_its_line_and_a_suggestion(text, line, advice
         ("'" + "(" * 499 + "a" + ")" * 499 + "'", "not a regular expression"),
         (r"'\d*'", "empty text"),
         ("'((a{99}){99}){99}'", "too large"),
+        ("'" + "(" * 16 + "a" + ")+" * 16 + "'", "too large"),
+        ("'(?:a{999})(?i){999}'", "too large"),
         ("'(?:a{999})(?#){999}'", "comment"),
         (r'"\bB-1\b"', "single quotes"),
     ],

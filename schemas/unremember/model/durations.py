@@ -4,11 +4,12 @@ import re
 from datetime import timedelta
 from decimal import Decimal
 
+from unremember.model.clock import DAY as DAY
+from unremember.model.clock import SECOND as SECOND
+
 MICROSECOND = timedelta(microseconds=1)
-SECOND = 1_000_000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
-DAY = 24 * HOUR
 MONTH = 30 * DAY
 YEAR = 365 * DAY
 

@@ -7,8 +7,9 @@ from difflib import get_close_matches
 from typing import Annotated, Any
 
 import regex
-from pydantic import AfterValidator, BeforeValidator, ValidationInfo, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, TypeAdapter, ValidationError, ValidationInfo, WithJsonSchema
 
+from unremember.model import fields
 from unremember.model.durations import DAY, HOUR, MICROSECOND, SECOND, YEAR, parse_duration
 from unremember.rules.policy import STRATEGIES, TYPES
 from unremember.rules.policy_yaml import quoted
@@ -16,12 +17,14 @@ from unremember.rules.policy_yaml import quoted
 ANY = "*"
 LONGEST = 100 * YEAR
 
-_LABEL = r"[A-Za-z0-9][A-Za-z0-9_.:@/-]{0,63}"
+# The same rule as for a write, so that a policy can name every agent and purpose there can be.
+_LABEL = TypeAdapter(fields.Label)
 _CATEGORY = r"[A-Za-z][A-Za-z0-9_]{0,63}"
 _NUMBER = re.compile(r"\+?(?:[0-9]{1,20}\.?[0-9]{0,30}|\.[0-9]{1,30})(?:[eE][+-]?[0-9]{1,2})?")
 _THOUSANDS_OR_FRACTION = re.compile(r"(?<![0-9.])[1-9][0-9]{0,2}\.[0-9]{3}(?![0-9])")
 _MINUTES_OR_MONTHS = re.compile(r"[0-9.]+\s*m", re.IGNORECASE)
 _REGEX_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{([0-9]+)(?:,[0-9]*)?\}|.", re.DOTALL)
+_INLINE_FLAGS = re.compile(r"\(\?[A-Za-z0-9-]*\)")
 _LONGEST_REGEX = 1000
 _LARGEST_UNROLLED = 10_000
 
@@ -93,9 +96,10 @@ def _one_of(choices: tuple[str, ...], aliases: dict[str, str]) -> AfterValidator
 
 
 def _label(text: str) -> str:
-    if not re.fullmatch(_LABEL, text):
-        raise ValueError(f'cannot be {quoted(text)}. Use a name of up to 64 letters, digits and "_.:@/-".')
-    return text
+    try:
+        return _LABEL.validate_python(text)
+    except ValidationError as error:
+        raise ValueError(f"cannot be {quoted(text)}. Use a name: it {error.errors()[0]['ctx']['error']}.") from None
 
 
 def _label_or_any(text: str) -> str:
@@ -118,11 +122,11 @@ def _known_category(text: str, info: ValidationInfo) -> str:
 
 
 def _unrolled_size(pattern: str) -> int:
-    """About how large the pattern is once compiled: the regex module writes out each counted repeat."""
+    """Roughly the compiled size: the regex module writes out each required repeat, and one more."""
     groups = [[0]]
-    for token in _REGEX_TOKEN.finditer(pattern):
-        if token[1]:
-            groups[-1][-1] *= max(int(token[1]), 1)
+    for token in _REGEX_TOKEN.finditer(_INLINE_FLAGS.sub("", pattern)):
+        if token[1] or token[0] == "+":
+            groups[-1][-1] *= int(token[1] or 1) + 1
         elif token[0] == "(":
             groups.append([0])
         elif token[0] == ")" and len(groups) > 1:
@@ -135,7 +139,7 @@ def _unrolled_size(pattern: str) -> int:
 
 def _usable_regex(pattern: str) -> str:
     if len(pattern) > _LONGEST_REGEX or _unrolled_size(pattern) > _LARGEST_UNROLLED:
-        raise ValueError("is too large. Keep it under 1,000 characters, with smaller counts in {...}.")
+        raise ValueError("is too large. Keep it under 1,000 characters, with fewer and smaller repeats.")
     if not pattern.isprintable():
         # In double quotes YAML turns \b into a backspace, and the pattern would then never match.
         raise ValueError("holds a control character. Put it on one line in single quotes, where \\b stays as it is.")
@@ -173,8 +177,8 @@ MemoryType = Annotated[
     WithJsonSchema({"enum": [*TYPES, "provenance", ANY]}),
 ]
 Strategy = Annotated[str, _one_of(STRATEGIES, {}), WithJsonSchema({"enum": list(STRATEGIES)})]
-Label = Annotated[str, AfterValidator(_label), _matching(_LABEL)]
-LabelOrAny = Annotated[str, AfterValidator(_label_or_any), _matching(rf"\*|{_LABEL}")]
+Label = Annotated[str, AfterValidator(_label)]
+LabelOrAny = Annotated[str, AfterValidator(_label_or_any)]
 NewCategory = Annotated[str, AfterValidator(_new_category), _matching(_CATEGORY)]
 Category = Annotated[str, AfterValidator(_known_category), _matching(_CATEGORY)]
 Regex = Annotated[str, AfterValidator(_usable_regex)]

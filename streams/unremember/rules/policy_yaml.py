@@ -15,6 +15,13 @@ _DEEPEST = 12
 _MOST_VALUES = 100_000
 _CORE = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {_CORE + name for name in ("map", "seq", "str", "int", "float", "bool", "null")}
+_USUAL_ADVICE = 'Line up the indents, close quotes and brackets, and put "*" and text with ": " in straight quotes.'
+# What comes along when a file is pasted from a page or a chat, and is hard to see.
+_PASTED = {
+    "```": "Remove the lines with ```.",
+    "\u00a0": "There is a non-breaking space on this line or just above. Type a plain space in its place.",
+    "\t": "There is a tab here. Indent with spaces.",
+}
 
 
 def mistake(line: int, message: str) -> ValueError:
@@ -40,7 +47,7 @@ class Document:
         self._values += 1
         self._characters += len(node.value)
         if self._values > _MOST_VALUES or self._characters > 4 * LARGEST_FILE or depth > _DEEPEST:
-            raise mistake(line, "the file grows too large once its aliases (*name) are filled in. Write them out.")
+            raise mistake(line, "the file has too many values, counting those of aliases (*name). Use fewer.")
         self._lines[place] = line
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, place, depth + 1)
@@ -112,7 +119,8 @@ def _compose(text: str) -> yaml.Node | None:
         begun = error.context_mark.line + 1 if error.context_mark else line
         cause = ", ".join(filter(None, [error.context, error.problem]))[:200]
         where = f", in what begins on line {begun}" if begun != line else ""
-        advice = 'Indent with spaces, close quotes and brackets, and put "*" and text with ": " in straight quotes.'
+        near = "\n".join(text.split("\n")[max(begun - 2, 0) : line])
+        advice = next((advice for sign, advice in _PASTED.items() if sign in near), _USUAL_ADVICE)
         raise mistake(line, f"this is not valid YAML{where} ({cause}). {advice}") from None
     except (ValueError, OverflowError):
         raise mistake(loader.line + 1, "this escape or number is impossible. Put it in single quotes.") from None
