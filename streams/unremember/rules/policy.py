@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from unremember.model.durations import DAY
+from unremember.model.clock import DAY
+from unremember.model.vocabulary import Type
 
-TYPES = ("episodic", "semantic", "shared_state", "provenance_log", "transcript", "checkpoint")
+TYPES: tuple[str, ...] = get_args(Type)
 STRATEGIES = ("hard_delete", "soft_delete", "archive_then_delete")  # The strictest comes first.
 SECRET = "SECRET"
 # On their own, these say nothing about a person.
