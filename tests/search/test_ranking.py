@@ -115,3 +115,11 @@ def test_a_question_without_a_topic_is_answered_by_anything_of_its_person_or_day
     assert known(selection, "What happened yesterday?")
     assert not known(selection, "What do we know about Zoltan?")
     assert not known(selection, "What happened in June 2020?")
+
+
+def test_a_memory_gains_nothing_from_one_beside_it_that_shares_no_thread():
+    selection = select([memory("Noted", id="beside"), *FACTS[:10], memory("Noted", id="far")])
+
+    scores = {hit.id: hit.score for hit in ask(selection, "does she prefer email?", 12)}
+
+    assert scores["beside"] == scores["far"]

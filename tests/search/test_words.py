@@ -57,4 +57,5 @@ def test_any_text_can_be_stored_and_asked(text, question):
 def test_the_longest_text_works_as_a_memory_and_as_a_question(piece):
     text = piece * (63_990 // len(piece)) + " heron"
 
+    assert len(encode(text)) < 20_000
     assert by_words(["tea", text], "heron")[0].key == by_words(["tea", text], text)[0].key == 1

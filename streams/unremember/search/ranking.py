@@ -10,7 +10,8 @@ from unremember.search.relevance import relevant
 from unremember.search.selection import Selection
 from unremember.search.signals import Evidence
 
-_SHORTLIST = 128
+#: A sixth of the rows get the full score, within these bounds.
+_SHORTEST_LIST, _LONGEST_LIST = 128, 1024
 #: A lead over every other memory, on its own merits, that no neighbour or manner may overturn.
 _CLEAR_LEAD = 1.5
 _NUDGE = 0.05
@@ -42,7 +43,8 @@ def rank(
     else:
         similarity = selection.arrange(np.asarray(similarity, np.float32))
     evidence = Evidence(selection, query, similarity, now)
-    rows = _best(evidence.promise(), selection.id, max(_SHORTLIST, 2 * limit))
+    shortlist = max(min(len(selection) // 6, _LONGEST_LIST), _SHORTEST_LIST, 2 * limit)
+    rows = _best(evidence.promise(), selection.id, shortlist)
     totals = evidence.total(rows)
     if (plain := _plain_match(evidence, rows)) is not None:
         totals[plain] = np.maximum(totals[plain], totals[~plain].max() + _NUDGE)

@@ -17,6 +17,8 @@ ASKS, ENDS_ASKING, SPEAKS_OF_SELF, TELLS_TIME, HAS_NAME, HAS_NUMBER = 1, 2, 4, 8
 
 #: Stems that start alike often mean alike (camp, campfire), and this is all the stemming that other languages get.
 _PREFIX = 4
+#: A text with more terms than this keeps each once, which bounds its size and says nearly as much.
+_MOST_REPEATED = 4096
 
 _BREAKS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\ufe00-\ufe0f\xad]+")
@@ -69,6 +71,8 @@ def encode(text: str) -> bytes:
     found = [*map(crc32, stems), *_prefixes(stems), *filter(None, map(_GIVES.get, stems))]
     if coded:  # Ids, versions and addresses also count as a whole, so that INV-12-7 beats INV-7-12.
         found += map(crc32, _CODE.findall(plain))
+    if len(found) > _MOST_REPEATED:
+        found = list(dict.fromkeys(found))
     return struct.pack(f"<{HEADER + len(found)}I", traits, speaker, *found)
 
 
