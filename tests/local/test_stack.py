@@ -17,6 +17,7 @@ from confluent_kafka.admin import OffsetSpec
 from tests.support.stack import started
 from tests.support.waiting import eventually
 from unremember.local import database
+from unremember.local.files import make_home
 from unremember.local.install import install
 from unremember.local.processes import Identity
 from unremember.local.record import Record
@@ -81,6 +82,26 @@ def test_a_stack_is_private_to_its_owner_and_this_machine(own):
     assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
     with pytest.raises(psycopg.OperationalError, match="password authentication failed"):
         psycopg.connect(own.status().postgres, password="wrong")
+
+
+def test_a_home_that_has_other_uses_keeps_its_mode(tmp_path):
+    (tmp_path / "notes.txt").touch()
+    tmp_path.chmod(0o755)
+
+    make_home(tmp_path)
+
+    assert stat.S_IMODE(tmp_path.stat().st_mode) == 0o755
+    assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir() if path.is_dir()} == {0o700}
+
+
+def test_each_process_runs_under_its_own_principal_and_none_as_admin(stack):
+    stack.wait_ready()
+    admin = stack.settings().kafka_options["sasl.password"]
+
+    for name in ("tagger", "gate", "janitor", "gateway"):
+        variables = psutil.Process(stack.status().pids[name]).environ()
+        assert json.loads(variables["UNREMEMBER_KAFKA_OPTIONS"])["sasl.username"] == name
+        assert not any(admin in value for value in variables.values())
 
 
 def test_the_database_log_never_quotes_a_value(own):
@@ -185,8 +206,7 @@ def test_a_lost_keyring_is_never_replaced(tmp_path):
 
 
 def test_postgres_runs_in_a_private_folder_without_user_namespaces(tmp_path):
-    for folder in ("run", "logs"):
-        (tmp_path / folder).mkdir()
+    make_home(tmp_path)
     record, installed, supervision = Record.new(), install(cache_folder(), print), Supervision(tmp_path)
     record.choose_ports(running=[])
     way = choose_way(tmp_path, installed.postgres / "postgres", [CAPABILITY])

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from tests.support.waiting import eventually
+from unremember.local.files import make_home
 from unremember.local.processes import Identity, Program, State
 from unremember.local.supervision import Supervision
 from unremember.local.supervisor import LOG_BYTES
@@ -18,8 +19,7 @@ IDLE = Program(["sleep", "600"])
 
 @pytest.fixture
 def home(tmp_path):
-    for folder in ("run", "logs"):
-        (tmp_path / "home" / folder).mkdir(parents=True)
+    make_home(tmp_path / "home")
     return tmp_path / "home"
 
 

@@ -23,6 +23,7 @@ _JVM = [
     # Only the quick compiler, and early, so that the first requests are about as fast as later ones.
     *("-XX:TieredStopAtLevel=1", "-XX:CompileThresholdScaling=0.5"),
     *("-XX:-UsePerfData", "-Djava.awt.headless=true", "-Djava.net.preferIPv4Stack=true"),
+    *("--sun-misc-unsafe-memory-access=allow", "--enable-native-access=ALL-UNNAMED"),
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
     "-Dorg.slf4j.simpleLogger.showDateTime=true",
     "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd'T'HH:mm:ssXXX",
@@ -121,6 +122,7 @@ def prepare(home: Path, record: Record, installed: Installed) -> Program:
     if not (home / data).exists():
         fresh = data.with_suffix(".new")
         shutil.rmtree(home / fresh, ignore_errors=True)
+        (home / fresh).mkdir(0o700)
         write_private(home / configuration, properties(record, fresh).encode())
         # In a file, because any user can read a command line.
         arguments = home / "run/kafka.arguments"

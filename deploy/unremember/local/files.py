@@ -4,6 +4,20 @@ import os
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from unremember.model.errors import Misconfigured
+
+
+def make_home(home: Path) -> None:
+    """Create the folders, for their owner alone. A home that has other uses, such as /tmp, keeps its own mode."""
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        if not any(home.iterdir()):
+            home.chmod(0o700)
+        for name in ("run", "logs", "vault"):
+            (home / name).mkdir(0o700, exist_ok=True)
+    except OSError as error:
+        raise Misconfigured(f"Cannot keep a stack in {home} ({error.strerror}). Set UNREMEMBER_HOME.") from None
+
 
 def write_private(path: Path, content: bytes) -> None:
     """Replace a file in one step, with one that only its owner can read."""

@@ -73,7 +73,7 @@ class Record(msgspec.Struct):
         for listener, process in _LISTENERS.items():
             if process not in running:
                 port = self.ports.pop(listener, None)
-                while port is None or port in self.ports.values() or not _is_free(port):
+                while not port or port in self.ports.values() or not _is_free(port):
                     port = secrets.choice(_PORTS)
                 self.ports[listener] = port
 

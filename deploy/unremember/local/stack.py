@@ -13,7 +13,7 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from unremember.local import broker, database
-from unremember.local.files import write_private
+from unremember.local.files import make_home, write_private
 from unremember.local.install import Progress, install
 from unremember.local.processes import SUPERVISOR, Program
 from unremember.local.record import FILE, LOOPBACK, Record
@@ -63,7 +63,7 @@ class LocalStack:
         UNREMEMBER_* settings come from the caller's environment and `env`, and are kept for later starts. If a stack
         that was down fails to start, it is down again afterwards.
         """
-        self._make_home()
+        make_home(self.home)
         with self._turn():
             was_running = SUPERVISOR in self._supervision.pids()
             try:
@@ -129,16 +129,6 @@ class LocalStack:
 
     def _turn(self) -> FileLock:
         return FileLock(self.home / "run/control.lock")
-
-    def _make_home(self) -> None:
-        try:
-            for folder in (self.home, self.home / "run", self.home / "logs"):
-                folder.mkdir(parents=True, exist_ok=True)
-            self.home.chmod(0o700)
-        except OSError as error:
-            raise Misconfigured(
-                f"Cannot keep a stack in {self.home} ({error.strerror}). Set UNREMEMBER_HOME."
-            ) from None
 
     def _record_settings(self, variables: Mapping[str, str]) -> None:
         keyring = self.home / "keyring.json"

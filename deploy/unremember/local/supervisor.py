@@ -137,6 +137,7 @@ if __name__ == "__main__":
     # The fork leaves the caller with no child to reap. Closing its pipe tells it that signals are now handled.
     if os.fork():
         os._exit(0)
+    os.umask(0o077)
     supervisor = Supervisor(Path(sys.argv[1]))
     os.dup2(2, 1)
     supervisor.run()
