@@ -27,7 +27,12 @@ class Generator:
             path.stem: [line for line in path.read_text().splitlines() if not line.startswith("# ")]
             for path in TEMPLATES.glob("*.txt")
         }
-        self._personal = [pieces for pieces in wordnet.examples if _mentions(pieces, _PRONOUN)]
+        roles = sorted({word for word in wordnet.words["role"] if word.endswith(("er", "or", "ist", "ian", "man"))})
+        roles = sorted(set(roles) & set(wordnet.words["seen noun"]))
+        self._somebody = re.compile(
+            rf"{_PRONOUN.pattern}|\b[Tt]he (?:{'|'.join(roles)})(?=(?:'s| \w+ed| was| had)\b|$)"
+        )
+        self._personal = [pieces for pieces in wordnet.examples if _mentions(pieces, self._somebody)]
         self._local = [pieces for pieces in wordnet.examples if _mentions(pieces, _SOMEWHERE)]
         self._code = [
             line.strip()
@@ -68,7 +73,7 @@ class Generator:
             case "definition":
                 pieces = random.choice(self._wordnet.definitions)
             case "he":
-                pieces = self._substituted(random.choice(self._personal), _PRONOUN, "name")
+                pieces = self._substituted(random.choice(self._personal), self._somebody, "name")
             case "town":
                 pieces = self._substituted(random.choice(self._local), _SOMEWHERE, "place")
             case "code":

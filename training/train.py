@@ -112,14 +112,15 @@ def _gradients(weights: Weights, batch: list[Example], random: np.random.Generat
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wordnet", type=Path, help="the folder of WordNet 3.0 that holds data.noun")
-    parser.add_argument("--texts", type=int, default=100_000)
+    parser.add_argument("--texts", type=int, default=90_000)
     parser.add_argument("--epochs", type=int, default=4)
     parser.add_argument("--out", type=Path, default=Path(names.__file__).with_suffix(".npz"))
     arguments = parser.parse_args()
     threadpool_limits(1)
     data = examples(Generator(WordNet(arguments.wordnet), Random(0)), arguments.texts)
     weights = train(data, arguments.epochs, np.random.default_rng(0))
-    np.savez_compressed(arguments.out, **{name: weight.astype(np.float16) for name, weight in weights.items()})
+    halves = {name: weight.astype(np.float16) for name, weight in weights.items()}
+    np.savez_compressed(arguments.out, allow_pickle=False, **halves)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from training.pieces import NOTHING, PERSON, PLACE, UNKNOWN, Pieces
 
 # WordNet's numbers for its files of nouns.
 _FOOD, _LOCATION, _OBJECT, _PERSON, _TIME = "13", "15", "17", "18", "28"
+_LANDFORM = re.compile(r"\b(?:Ocean|Sea|River|Lake|Mount|Mountains|Desert|Islands?|Valley|Bay)\b")
 _CAPITALISED = re.compile(r"\b[A-Z][A-Za-z]+(?: [A-Z][a-z]+)*")
 
 
@@ -41,11 +42,14 @@ class WordNet:
             word = re.sub(r"\(\w+\)$", "", lemma).replace("_", " ")
             if word.islower():
                 self.words[part].append(word)
-                if file == _FOOD:
-                    self.words["food"].append(word)
+                if kind := {_FOOD: "food", _PERSON: "role"}.get(file):
+                    self.words[kind].append(word)
             elif " @i " in head and file == _PERSON:
                 self.words["person"].append(word)
                 self._labels[word].add(PERSON)
+            elif " @i " in head and file == _OBJECT and _LANDFORM.search(word):
+                self.words["landform"].append(word)
+                self._labels[word].add(PLACE)
             elif " @i " in head and file in (_LOCATION, _OBJECT):
                 if file == _LOCATION and word.istitle():
                     self.words["place"].append(word)

@@ -45,3 +45,10 @@ nick: >-
   Izzy, Jake, Jay, Jeff, Jen, Jess, Jim, Jo, Joe, Josh, Jules, Kat, Kate, Ken, Kev, Kim, Leo, Lex, Liv, Liz, Lou, Mac, Mandy, Matt, Max,
   Meg, Mike, Mo, Nat, Nick, Ollie, Pam, Pat, Pete, Phil, Raj, Ray, Rich, Rob, Ron, Sal, Sid, Steph, Steve, Sue, Ted, Tess, Tom, Tony,
   Val, Vic, Viv, Will, Zach
+# Faker's locales.
+english: en_US, en_US, en_US, en_GB, en_GB, en_IE, en_IN, en_NZ, en_CA, en_AU
+other: >-
+  cs_CZ, da_DK, de_DE, de_AT, de_CH, es_ES, es_MX, es_CO, et_EE, fi_FI, fr_FR, fr_CA, fr_DZ, hr_HR, hu_HU, id_ID, is_IS,
+  it_IT, lt_LT, lv_LV, nl_NL, nl_BE, no_NO, pl_PL, pt_BR, pt_PT, ro_RO, sk_SK, sl_SI, sv_SE, tr_TR, vi_VN, en_KE, en_NG,
+  en_PK, sw, zu_ZA, az_AZ
+languages: de_DE, fr_FR, es_ES, it_IT, nl_NL, pl_PL, pt_BR, da_DK, cs_CZ, ru_RU, el_GR, ja_JP, zh_CN, ar_AA, he_IL, th_TH, la

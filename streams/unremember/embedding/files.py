@@ -32,6 +32,7 @@ class ModelFiles:
         for path in (*sorted(self.graph.parent.glob(f"{self.graph.name}*")), self.tokenizer):
             with path.open("rb") as file:
                 whole.update(hashlib.file_digest(file, "sha256").digest())
+        whole.update(b"first token" if self.pools_first_token else b"")
         return whole.hexdigest()
 
     @property

@@ -7,14 +7,11 @@ import regex
 
 from unremember.pii.categories import Finding
 
-_SECONDS = 1.0
 
-
-def find_custom(text: str, patterns: Sequence[tuple[str, str]]) -> Iterator[Finding]:
-    """Raises TimeoutError once the patterns have had a second between them: unfinished is not clean."""
-    deadline = time.thread_time() + _SECONDS
+def find_custom(text: str, patterns: Sequence[tuple[str, str]], deadline: float) -> Iterator[Finding]:
+    """Raises TimeoutError once this thread's processor time passes the deadline: unfinished is not clean."""
     for category, pattern in patterns:
-        remaining = max(deadline - time.thread_time(), 0.001)
+        remaining = max(deadline - time.thread_time(), 0)
         # JSON is scanned one value to a line, so ^ and $ have to mean a line.
         for match in regex.finditer(pattern, text, regex.MULTILINE, timeout=remaining, concurrent=True):
             if match.end() > match.start():

@@ -29,6 +29,10 @@ class Document:
         self._starts = [0, *accumulate(len(text) + 1 for text in texts)]
         self.text = "\n".join(texts)
 
+    def without_keys(self) -> str:
+        """The text with line breaks in place of the keys, so that each value begins a line at the same position."""
+        return "\n".join("\n" * (len(key) + 2) + item if key else item for key, item in self._lines)
+
     def wordy_spans(self) -> Iterator[tuple[int, int]]:
         """The lines in which a name could stand."""
         for index, (key, item) in enumerate(self._lines):

@@ -29,9 +29,13 @@ class Folded:
         return start + bisect_right(self._gaps, start), end + bisect_right(self._gaps, end - 1)
 
     def before(self, position: int, length: int = 48) -> str:
-        """What leads up to a position, in lower case: its line, or the label on the line above."""
+        """What leads up to a position, in lower case: its line, or else the label that stands alone above it."""
         above, _, line = self.lower[max(position - length, 0) : position].rpartition("\n")
-        return line if line.strip() else above.rstrip().rpartition("\n")[2]
+        label = above.rstrip().rpartition("\n")[2]
+        return label if not line.strip() and label.endswith((":", "?")) else line
+
+    def line_before(self, position: int, length: int = 48) -> str:
+        return self.lower[max(position - length, 0) : position].rpartition("\n")[2]
 
     def after(self, position: int, length: int = 24) -> str:
         return self.lower[position : position + length].partition("\n")[0]

@@ -19,7 +19,9 @@ from unremember.pii.emails import email_form, find_emails
 from unremember.pii.folding import Folded
 from unremember.pii.phones import Number, digits_of, find_numbers, international
 
-_TYPED_PHONE = re.compile(r"(?:(?:tel|sms|phone|whatsapp):/*)?([\d ()\[\]./+-]+?)(?:[ ,;]*(?:x|ext\.?=?|#) ?\d{1,6})?")
+_TYPED_PHONE = re.compile(
+    r"(?:(?:tel|sms|phone|whatsapp):/*)?([ (\[]{0,3}\+?[\d ()\[\]./-]+?)(?:[ ,;]*(?:x|ext\.?=?|#) ?\d{1,6})?"
+)
 # A table of figures is not a list of phone numbers.
 _MOST_UNCERTAIN = 256
 
@@ -33,8 +35,7 @@ def normalise(text: str) -> frozenset[str]:
         if len(emails) == 1 == typed.text.count("@") and _stands_alone(typed.lower, *emails[0][:2]):
             return frozenset({email_form(typed.text[emails[0].start : emails[0].end])})
     elif (phone := _TYPED_PHONE.fullmatch(typed.lower.strip("\"'<>,; "))) and 7 <= len(digits_of(phone[1])) <= 17:
-        if "+" not in phone[1].lstrip("([ ")[1:]:
-            return frozenset(_phone_forms(phone[1], sought=True))
+        return frozenset(_phone_forms(phone[1], sought=True))
     raise ValueError(
         "An identifier must be one email address, or one phone number of at least 7 digits. Give each one separately."
     )

@@ -8,6 +8,7 @@ import ipaddress
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from presidio_analyzer import EntityRecognizer
 from presidio_analyzer import predefined_recognizers as presidio
@@ -71,7 +72,7 @@ _ISSUED = re.compile(
 )
 _CARD_CUE = re.compile(r"card|credit|debit|visa|amex|maestro|(?<![a-z])(?:cc|pan)(?![a-z])")
 
-_IBANS = presidio.IbanRecognizer()
+_IBANS = presidio.IbanRecognizer(exact_match=True)
 _IBAN = re.compile(r"\b[a-z]{2}\d\d(?:[ -]?[a-z\d]{4}){2,7}(?:[ -]?[a-z\d]{1,3})?\b")
 
 _IPS = presidio.IpRecognizer()
@@ -92,7 +93,9 @@ def find_numbers_of_record(text: Folded) -> Iterator[Finding]:
             if any(cue in before for cue in kind.cues) if kind.cues else not labels_a_thing(before):
                 yield from _judge(kind.recognizer, text.text[match.start() : match.end()], match.start())
     for match in _IBAN.finditer(text.lower):
-        yield from _judge(_IBANS, match[0].upper(), match.start())
+        # Short words that follow look like more groups, so the longest spelling that checks out is taken.
+        spellings = (match[0].upper().rsplit(" ", dropped)[0] for dropped in range(min(match[0].count(" "), 3) + 1))
+        yield from islice((found for one in spellings for found in _judge(_IBANS, one, match.start())), 1)
     yield from _cards(text)
     yield from _ip_addresses(text)
 
@@ -118,9 +121,11 @@ def _ip_addresses(text: Folded) -> Iterator[Finding]:
         if _IPS.invalidate_result(match[0]):
             continue
         address, before = ipaddress.ip_address(match[0]), text.before(match.start())
-        if address.is_loopback or address.is_unspecified or match[0].startswith("255."):
+        if address.is_loopback or address.is_unspecified or address.is_multicast or address.is_reserved:
             continue
         # An internal address is a server's and four small numbers are a version, unless the text calls them an IP.
-        doubtful = any(address in block for block in _INTERNAL) or re.fullmatch(r"\d(?:\.\d\d?){3}", match[0])
+        doubtful = any(address in block for block in _INTERNAL) or re.fullmatch(
+            r"\d(?:\.\d\d?){2}\.\d+|\d+::", match[0]
+        )
         if _IP_CUE.search(before) or not (doubtful or labels_a_thing(before) or before.endswith(("chrome/", "edg/"))):
             yield Finding(*match.span(), "IP_ADDRESS")

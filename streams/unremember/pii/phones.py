@@ -11,11 +11,12 @@ from unremember.pii.folding import Folded
 
 # Groups of digits that are not part of a word, an id, an amount or a time.
 _RUN = re.compile(
-    r"(?=[+(\d])(?<![a-z\d$€£#+])(?<!\d[.,:/-])(?<![a-f\d]{4}-)"
+    r"(?=[+(\d])(?<![a-z\d$€£#+])(?<!\d[.:/-])(?<!(?<!\d{3})\d,)(?<![a-f\d]{4}-)"
     r"(?:\(?\+ ?)?\(?\d(?:(?:[ .-]{0,3}\(|\)[ .-]{0,3}| ?[/-] ?|\.| {1,2})?\d){6,}+"
 )
 _GLUED = re.compile(r"(?!x\d|ext)[a-z_%]|[:,]\d\d(?!\d{4})|-[a-f\d]{4}\b")
-_GROUP = re.compile(r"\S+")
+_GROUP = re.compile(r"[^\s/]+")
+_UNBROKEN = re.compile(r"\d{9,15}")
 _NOT_DIGIT = re.compile(r"\D")
 _OTHER_NUMBER = re.compile(
     r"(?:19|20)\d\d([./-])[01]?\d\1[0-3]?\d(?:\D.*)?|[0-3]?\d([./-])[0-3]?\d\2(?:19|20)\d\d(?: .*)?"  # Dates.
@@ -24,13 +25,13 @@ _OTHER_NUMBER = re.compile(
 )
 _SHAPE = re.compile(
     r"(?:(?:00)?1[ .-]?)?(?:\(\d{3}\)[ -]?\d{3}[ .-]?|[2-9]\d\d[ .-]\d{3}[.-]|[2-9]\d\d [2-9]\d\d )\d{4}"
-    r"|(?=(?:\D*\d){9,11}$)\(?0[1-9]\d{0,3}(?:\)? ?[/-] ?|\) ?|[ .])\d{2,8}(?:[ .-]\d{2,6}){0,3}"
+    r"|(?=(?:\D*\d){9,11}$)(?!\d{5}-\d{4}$)\(?0[1-9]\d{0,3}(?:\)? ?[/-] ?|\) ?|[ .])\d{2,8}(?:[ .-]\d{2,6}){0,3}"
     r"|\(\d{2,4}\) ?\d{3,5}[ -]\d{3,4}|07\d{9}"
 )
 _CUE = re.compile(
     r"phone|mobile|whatsapp|landline|voicemail|hotline|msisdn|telefon|teléfono"
     r"|(?<![a-z])(?:tel|cell|fax|sms|mob|ph|dial\w*|(?:call|ring|text|messag|reach|contact)(?:e|s|ed|ing)?"
-    r"(?: \w+){0,3}(?: (?:at|on|to|via))?\W*$|(?:my|his|her|your|their|our|new|this|home|work|office|'s) number"
+    r"(?: \w+){0,4}[ :-]*$|(?:my|his|her|your|their|our|new|this|home|work|office|'s) number"
     r"|(?:home|work|office|desk):)(?![a-z])"
 )
 _CUE_AFTER = re.compile(
@@ -56,6 +57,14 @@ def find_numbers(text: Folded) -> Iterator[Number]:
 def international(spelling: str) -> phonenumbers.PhoneNumber | None:
     """The number, if it is spelt with a country code and has a length that this country uses."""
     digits = digits_of(spelling)
+    if len(digits) == 11 and digits[0] == "1" and "+" not in spelling:
+        # North America's trunk prefix is also its country code. Other countries' numbers can start with 1 too.
+        number = phonenumbers.parse("+" + digits)
+        return (
+            number
+            if spelling.lstrip("(")[1] in " .-(" or (spelling.isdigit() and phonenumbers.is_valid_number(number))
+            else None
+        )
     if "+" not in spelling:
         prefix = next((prefix for prefix in ("00", "011") if digits.startswith(prefix)), None)
         # Some countries have area codes that start with 011, but no national number of theirs is this long.
@@ -88,6 +97,8 @@ def _split(text: Folded, start: int, end: int) -> Iterator[Number]:
         opens = first == 0 or found or not text.lower[left : groups[first][1]].isdigit() or text.lower[left] == "0"
         right = _longest(text.lower, left, [right for _, right in groups[first : first + 7]]) if opens else None
         if right is None:
+            if len(groups) > 1 and _UNBROKEN.fullmatch(text.lower, *groups[first]):
+                yield from _split(text, *groups[first])
             first += 1
             continue
         # Digits in even groups are a card or an account, and no part of them is a phone number.

@@ -23,7 +23,9 @@ from unremember.pii.phones import Number, find_numbers
 from unremember.pii.secrets import find_secrets
 
 # Of this thread's processor time, so that a busy machine refuses nothing that an idle one accepts.
-_PATTERN_SECONDS = 2.0
+_PATTERN_SECONDS = 1.5
+_CUSTOM_SECONDS = 0.5
+_NAME = re.compile(r"\b[^\W\d_a-z][^\W\d_]{2,}")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,13 @@ class Scan:
         chosen = sorted(finding for finding in self.findings if finding.category in categories)
         if not chosen:
             return self.value, self.categories, self.identifiers
+        # The model judges each mention by its context, and one that it missed would undo the redaction of the others.
+        text = self.document.text
+        names = {word for start, end, kind in chosen if kind == "PERSON" for word in _NAME.findall(text, start, end)}
+        if names:
+            chosen = sorted(
+                chosen + [Finding(*word.span(), "PERSON") for word in _NAME.finditer(text) if word[0] in names]
+            )
         value = self.document.replaced(chosen)
         covered = _Cover(chosen)
         remaining = frozenset(finding.category for finding in self.findings if finding not in covered)
@@ -54,10 +63,9 @@ def scan(value: str | dict[str, Any], patterns: Sequence[tuple[str, str]], names
     document = Document(value)
     text = Folded(document.text)
     found, numbers = _by_pattern(text)
-    found += find_custom(text.text, patterns)
     findings = [Finding(*text.original_span(start, end), category) for start, end, category in found]
-    if text.text != document.text:  # A user's pattern may name the very characters that folding changes.
-        findings += find_custom(document.text, patterns)
+    if patterns:
+        findings += _by_custom_pattern(document, patterns)
 
     spans = [(0, len(value))] if isinstance(value, str) else list(document.wordy_spans())
     whole = sum(end - start for start, end in spans) <= reach
@@ -84,6 +92,18 @@ def _by_pattern(text: Folded) -> tuple[list[Finding], list[Number]]:
         phones = [Finding(start, end, "PHONE_NUMBER") for start, end, certain in numbers if certain]
         findings += [phone for phone in phones if phone not in taken]
     return findings, numbers
+
+
+def _by_custom_pattern(document: Document, patterns: Sequence[tuple[str, str]]) -> set[Finding]:
+    """A user's pattern may expect a key or a bare value, and plain digits or the very characters that are folded."""
+    deadline = time.thread_time() + _CUSTOM_SECONDS
+    findings: set[Finding] = set()
+    for spelling in {document.text, document.without_keys()}:
+        findings.update(find_custom(spelling, patterns, deadline))
+        if (text := Folded(spelling)).text != spelling:
+            found = find_custom(text.text, patterns, deadline)
+            findings.update(Finding(*text.original_span(start, end), category) for start, end, category in found)
+    return findings
 
 
 def _by_model(source: str, spans: list[tuple[int, int]], names: NameRecognizer) -> Iterator[Finding]:
