@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from unremember.model.settings import Settings
 from unremember.pii.folding import Folded
 from unremember.pii.identifiers import identifiers_in
 from unremember.pii.names import LABELS, NameRecognizer
-from unremember.pii.scan import Scan, scan
+from unremember.pii.scan import FindNames, scan
 
 log = logging.getLogger(__name__)
 
@@ -77,9 +78,10 @@ class TextReader:
 
         A result never depends on the other texts. An embedding endpoint may raise Unavailable or Misconfigured.
         """
-        scans: dict[str, Scan] = {}  # An import often repeats its metadata.
+        # An import repeats the words of its metadata. They are remembered for this call only.
+        in_metadata = cache(NameRecognizer(self._words.windows).analyze)
         spread = map if len(texts) == 1 else self._pool.map
-        readings = list(spread(lambda text: self._read_or_refuse(text, scans), texts))
+        readings = list(spread(lambda text: self._read_or_refuse(text, in_metadata), texts))
         if embedder := self._embedder:
             wanted = [(at, reading) for at, reading in enumerate(readings) if reading and texts[at].embed]
             batches = [wanted[at : at + embedder.batch_size] for at in range(0, len(wanted), embedder.batch_size)]
@@ -89,21 +91,18 @@ class TextReader:
                     readings[at] = result
         return readings
 
-    def _read_or_refuse(self, text: Text, scans: dict[str, Scan]) -> Reading | None:
+    def _read_or_refuse(self, text: Text, in_metadata: FindNames) -> Reading | None:
         try:
-            return self._read(text, scans)
+            return self._read(text, in_metadata)
         except Exception as error:  # Only its type is logged, because its message may quote the text.
             log.warning("A text could not be scanned (%s).", type(error).__name__)
             return None
 
-    def _read(self, text: Text, scans: dict[str, Scan]) -> Reading:
+    def _read(self, text: Text, in_metadata: FindNames) -> Reading:
         model = _Passes(self._words)
-        names = NameRecognizer(model.windows)
+        names = NameRecognizer(model.windows).analyze
         content = scan(text.content, text.patterns, names, FULL_REACH if text.embed else QUICK_REACH)
-        key = repr((text.metadata, text.patterns))
-        if key not in scans:
-            scans[key] = scan(text.metadata, text.patterns, names, FULL_REACH)
-        metadata = scans[key]
+        metadata = scan(text.metadata, text.patterns, in_metadata, FULL_REACH)
 
         found = content.categories | metadata.categories
         # Names in the unread middle of a value count as found until it has been read.
@@ -120,7 +119,7 @@ class TextReader:
         named = (identifiers_in(Folded(name)) for name in text.names)
         return Reading(
             kept,
-            text.metadata if kept_metadata is metadata.value else kept_metadata,
+            kept_metadata,
             categories | more_categories,
             redacted,
             frozenset(identifiers.union(more_identifiers, *named)),

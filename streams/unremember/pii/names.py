@@ -46,7 +46,9 @@ class NameRecognizer(EntityRecognizer):
     def load(self) -> None:
         self._weights = _weights()
 
-    def analyze(self, text: str, entities: list[str], nlp_artifacts: object = None) -> list[RecognizerResult]:
+    def analyze(
+        self, text: str, entities: Sequence[str] = LABELS, nlp_artifacts: object = None
+    ) -> list[RecognizerResult]:
         results: list[RecognizerResult] = []
         spans: list[tuple[int, int]] = []
         parts = []

@@ -3,10 +3,12 @@
 import re
 import time
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 from typing import Any
+
+from presidio_analyzer import RecognizerResult
 
 from unremember.pii.addresses import find_addresses
 from unremember.pii.categories import Finding
@@ -17,7 +19,6 @@ from unremember.pii.emails import find_emails
 from unremember.pii.folding import Folded
 from unremember.pii.health import find_health
 from unremember.pii.identifiers import identifiers_in
-from unremember.pii.names import NameRecognizer
 from unremember.pii.numbers import find_numbers_of_record
 from unremember.pii.phones import Number, find_numbers
 from unremember.pii.secrets import find_secrets
@@ -26,6 +27,8 @@ from unremember.pii.secrets import find_secrets
 _PATTERN_SECONDS = 1.5
 _CUSTOM_SECONDS = 0.5
 _NAME = re.compile(r"\b[^\W\d_a-z][^\W\d_]{2,}")
+
+FindNames = Callable[[str], list[RecognizerResult]]
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class Scan:
         return value, remaining, identifiers_in(Folded(Document(value).text))
 
 
-def scan(value: str | dict[str, Any], patterns: Sequence[tuple[str, str]], names: NameRecognizer, reach: int) -> Scan:
+def scan(value: str | dict[str, Any], patterns: Sequence[tuple[str, str]], names: FindNames, reach: int) -> Scan:
     """The model reads at most `reach` characters, half from each end. Raises TimeoutError rather than give up."""
     document = Document(value)
     text = Folded(document.text)
@@ -106,12 +109,12 @@ def _by_custom_pattern(document: Document, patterns: Sequence[tuple[str, str]]) 
     return findings
 
 
-def _by_model(source: str, spans: list[tuple[int, int]], names: NameRecognizer) -> Iterator[Finding]:
+def _by_model(source: str, spans: list[tuple[int, int]], names: FindNames) -> Iterator[Finding]:
     if not spans:
         return
     text = Folded("\n".join(source[start:end] for start, end in spans))
     starts = [0, *accumulate(end - start + 1 for start, end in spans)]
-    for result in names.analyze(text.text, names.supported_entities):
+    for result in names(text.text):
         start, end = text.original_span(result.start, result.end)
         index = bisect_right(starts, start) - 1  # A finding never crosses a line break, so it lies in one span.
         shift = spans[index][0] - starts[index]
