@@ -106,6 +106,8 @@ CLEAN = [
     "job finished at 1798761600000005",
     "Rotate logs every Friday",
     "Prefers email",
+    "Call <PERSON> at <PHONE_NUMBER>",
+    "Bitte die Rechnung bis Freitag bezahlen",
     "Supplier codename is teal-heron-12",
     "Fix the import in main.py tomorrow",
     "Restart Kafka, then check Grafana and Jenkins",

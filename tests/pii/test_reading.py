@@ -1,3 +1,4 @@
+import gc
 import json
 import logging
 import subprocess
@@ -177,6 +178,20 @@ def test_the_longest_run_of_noise_is_read_and_hides_nothing(read, unit):
     reading = read((unit * limits.CONTENT_CHARS)[: limits.CONTENT_CHARS - 20] + " \nana@example.com", embed=False)
 
     assert "EMAIL_ADDRESS" in reading.categories
+
+
+def test_reading_new_words_keeps_none_of_them(read):
+    def read_new_words(start):
+        for number in range(start, start + 100):
+            read(
+                f"Call Zq{number}x at z{number}@example.com or +44 20 7946 {number:04}", {f"key{number}": "some words"}
+            )
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    warm = read_new_words(0)
+
+    assert read_new_words(100) - warm < 50
 
 
 def test_once_installed_nothing_opens_a_socket(reader):

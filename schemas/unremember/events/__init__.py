@@ -1,0 +1,1 @@
+"""What travels on the topics: the events, their Avro form, and the topic catalogue."""

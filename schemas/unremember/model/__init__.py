@@ -1,0 +1,1 @@
+"""Types, errors, settings and keys that every other package shares."""

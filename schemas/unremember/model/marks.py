@@ -44,9 +44,13 @@ class Marker:
     def author(self, credential: str) -> str:
         return self.mark("author", credential)
 
-    def slot(self, subject: str | None, key: str, *, replaces: bool) -> str:
-        """The fact that a memory states. Values that replace each other never compete with facts."""
-        return self.mark("value" if replaces else "fact", _composed(subject), _composed(key))
+    def fact(self, subject: str | None, key: str) -> str:
+        """The fact that a memory states. Memories with the same mark supersede or contradict each other."""
+        return self.mark("fact", _composed(subject), _composed(key))
+
+    def value(self, subject: str | None, type: str, purpose: str, key: str) -> str:
+        """A place that holds one value, which the next one replaces."""
+        return self.mark("value", _composed(subject), type, purpose, key)
 
     def request(self, credential: str, subject: str | None, request_id: str) -> str:
         """Names a request's outcome, and is the id of the memory that it creates."""

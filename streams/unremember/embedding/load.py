@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from unremember.embedding.files import locate
+from unremember.embedding.files import DEFAULT_MODEL, ModelFiles, install, locate
 from unremember.embedding.local import LocalEmbedder
 from unremember.embedding.remote import RemoteEmbedder
 from unremember.embedding.vectors import Floats
@@ -35,3 +35,17 @@ def load_embedder(settings: Settings) -> Embedder:
     if settings.embedder_url:
         return RemoteEmbedder(settings.embedder_url, settings.embedder, settings.embedder_key)
     return LocalEmbedder(locate(settings.embedder, settings.cache))
+
+
+def install_models(settings: Settings) -> None:
+    """Download the embedder, and the default model that the scan needs, unless they are there."""
+    if not settings.embedder_url:
+        install(settings.embedder, settings.cache)
+    if default_as_embedder(settings) is None:
+        install(DEFAULT_MODEL, settings.cache)
+
+
+def default_as_embedder(settings: Settings) -> ModelFiles | None:
+    """The default model's files if they are the embedder's too, so that one pass can serve both."""
+    files = None if settings.embedder_url else locate(settings.embedder, settings.cache)
+    return files if files and files.is_default else None

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from unremember.embedding.files import DEFAULT_MODEL, ModelFiles, install, locate
-from unremember.embedding.load import Embedder, load_embedder
+from unremember.embedding.files import DEFAULT_MODEL, locate
+from unremember.embedding.load import Embedder, default_as_embedder, install_models, load_embedder
 from unremember.embedding.vectors import Floats, pack
 from unremember.embedding.words import Window, WordEncoder
 from unremember.model.content import searchable
@@ -21,6 +21,8 @@ from unremember.pii.folding import Folded
 from unremember.pii.identifiers import identifiers_in
 from unremember.pii.names import LABELS, NameRecognizer
 from unremember.pii.scan import FindNames, scan
+
+__all__ = ["Reading", "Text", "TextReader", "install_models"]
 
 log = logging.getLogger(__name__)
 
@@ -49,14 +51,6 @@ class Reading:
     vectors: bytes  # Little-endian float16, one row per window. Empty if not embedded.
 
 
-def install_models(settings: Settings) -> None:
-    """Download whatever is missing. After this, reading needs no network but a configured endpoint."""
-    if not settings.embedder_url:
-        install(settings.embedder, settings.cache)
-    if _default_as_embedder(settings) is None:
-        install(DEFAULT_MODEL, settings.cache)
-
-
 class TextReader:
     def __init__(self, settings: Settings) -> None:
         # Texts are spread over the cores here. Threads inside BLAS would only spin against them.
@@ -65,7 +59,7 @@ class TextReader:
         self._pool = ThreadPoolExecutor(cores, "reader")
         # A pool of its own, because a text that waits for its windows occupies a thread of the first.
         windows = ThreadPoolExecutor(cores, "reader-window")
-        shared = _default_as_embedder(settings)
+        shared = default_as_embedder(settings)
         self._words = WordEncoder(shared or locate(DEFAULT_MODEL, settings.cache), windows)
         self._embedder = None if shared else load_embedder(settings)
 
@@ -142,11 +136,6 @@ class _Passes:
 
     def vectors(self, text: str) -> Floats:
         return np.array(self._vectors.get(text) or [window.vector for window in self._words.windows(text)])
-
-
-def _default_as_embedder(settings: Settings) -> ModelFiles | None:
-    files = None if settings.embedder_url else locate(settings.embedder, settings.cache)
-    return files if files and files.is_default else None
 
 
 def _words_of(content: str | dict[str, Any]) -> str:

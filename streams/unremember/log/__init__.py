@@ -1,0 +1,1 @@
+"""Kafka: connecting, provisioning, appending and reading."""

@@ -58,7 +58,10 @@ class NameRecognizer(EntityRecognizer):
             parts.append(forward(self._weights, window.states, shapes(text, window.spans))[-1][own])
         chances = np.concatenate(parts)
         for run in _runs(text, spans, chances):
-            start, end = spans[run[0]][0], spans[run[-1]][1]
+            words = [spans[index] for index in run if text[spans[index][0]].isalnum()]
+            if not words:
+                continue
+            start, end = words[0][0], words[-1][1]
             label = LABELS[1 + int(chances[run, 1:].sum(axis=0).argmax())]
             score = 1 - float(chances[run, 0].min())
             if score >= _SURE and label in entities and _is_prose(text, start, end):

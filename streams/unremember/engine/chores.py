@@ -1,0 +1,104 @@
+"""The janitor's regular chores: ticks, and watching the policy file."""
+
+import logging
+import time
+from dataclasses import dataclass
+
+from unremember.engine import policy_change
+from unremember.engine.sending import Sender
+from unremember.engine.step import policies_from
+from unremember.engine.ticking import SIGN_EVERY
+from unremember.events import topics
+from unremember.events.commands import ApplyPolicy, Command, Tick
+from unremember.events.governance import Cursor, PolicyFile
+from unremember.model import clock
+from unremember.model.errors import Unavailable
+from unremember.model.keyring import Keyring
+from unremember.model.settings import Settings
+from unremember.store import governance, ledger
+from unremember.store.database import Database
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What a chore, or an operator's command, works with."""
+
+    settings: Settings
+    keyring: Keyring
+    db: Database
+    sender: Sender
+
+    def order(self, *commands: Command, timeout: float = 120) -> None:
+        """Send commands, and return once the gate has decided them."""
+        deadline = time.monotonic() + timeout
+        for partition, offset in dict(self.sender.send(*commands)).items():
+            while (cursor := self.cursor(partition)) is None or cursor.next_offset <= offset:
+                if time.monotonic() > deadline:
+                    raise Unavailable("gate", "The gate has not decided this yet. Check `unremember status`.")
+                time.sleep(0.01)
+
+    def cursor(self, partition: int) -> Cursor | None:
+        return governance.one(self.db, Cursor, topics.SYSTEM_TENANT, str(partition))
+
+
+def tick(desk: Desk) -> bool:
+    """An idle system gets no ticks, so it writes nothing."""
+    now = clock.now()
+    tenants = ledger.tenants_with_work(desk.db, now, unsigned_since=now - SIGN_EVERY)
+    desk.order(*(Tick(tenant=tenant) for tenant in tenants))
+    return bool(tenants)
+
+
+class PolicyWatch:
+    """Makes the watched file the default whenever it changes. It never confirms a change that destroys memories."""
+
+    _INITIATOR = "policy file"
+
+    def __init__(self) -> None:
+        self._seen: str | None = None
+        self._tried: str | None = None
+
+    def __call__(self, desk: Desk) -> bool:
+        path = desk.settings.policy_file
+        if path is None:
+            return False
+        try:
+            text = path.read_text(encoding="utf-8-sig")
+        except (OSError, UnicodeError):
+            text = ""
+        # A file that is being saved may be half written, and half a file can be valid.
+        settled, self._seen = text == self._seen, text
+        if settled and text != self._tried:
+            self._apply(desk, text)
+            self._tried = text
+        return False
+
+    def _apply(self, desk: Desk, text: str) -> None:
+        defaults = governance.where(desk.db, PolicyFile, topics.SYSTEM_TENANT, "true ORDER BY version DESC")
+        watched = [file for file in defaults if file.initiator == self._INITIATOR or file.version == 1]
+        # After a restart, an untouched file must not undo what `policy apply` has set since.
+        if not defaults or text == defaults[0].text or (self._tried is None and text == watched[0].text):
+            return
+        try:
+            policies = policies_from(text)
+        except ValueError as error:
+            log.error("%s, %s The current policies stay in force.", desk.settings.policy_file, error)
+            return
+        tenants = governance.followers(desk.db)
+        effects = [policy_change.effect(desk.db, tenant, policies, 0, clock.now()) for tenant in tenants]
+        harmed = [tenant for tenant, each in zip(tenants, effects, strict=True) if each.expire_now + each.expire_soon]
+        if harmed:
+            log.error(
+                "The policy file would destroy %d memories, and waits for `unremember policy apply %s`.",
+                sum(each.expire_now + each.expire_soon for each in effects),
+                desk.settings.policy_file,
+            )
+        # Those that it would harm are asked alone, so that their refusal stands in the audit trail.
+        desk.order(
+            *(
+                ApplyPolicy(tenant=tenant, text=text, own=False, confirmed=False, initiator=self._INITIATOR)
+                for tenant in harmed or tenants
+            )
+        )

@@ -1,0 +1,61 @@
+"""Creating and revoking credentials, and offboarding the person behind some."""
+
+from msgspec.structs import replace
+
+from unremember.engine import consequences, forgetting, policy_change
+from unremember.engine.step import Step
+from unremember.events.commands import Command, CreateKey, Offboard, RevokeKey
+from unremember.events.governance import Credential
+from unremember.model.errors import Refused
+from unremember.model.reasons import Reason
+from unremember.rules import rights
+from unremember.store import governance, memories
+from unremember.store.database import array
+from unremember.store.gates import carrying
+
+
+def create(step: Step, command: CreateKey) -> None:
+    """A tenant comes to be with its first credential."""
+    if governance.policy_file(step.db, command.tenant) is None:
+        policy_change.store(step, replace(command, request=""), command.default_policies, version=1, own=False)
+    if governance.one(step.db, Credential, command.tenant, command.key.id) is None:
+        step.emit(replace(command.key, created_at=step.now))
+        step.answer(command, "key_created", target=command.key.id, detail=command.key.role, agent=command.key.agent)
+
+
+def revoke(step: Step, command: RevokeKey) -> None:
+    key = _revocable(step, command, command.key)
+    step.emit(replace(key, revoked_at=key.revoked_at or step.now))
+    step.answer(command, "key_revoked", target=key.id, detail=key.role)
+
+
+def offboard(step: Step, command: Offboard) -> None:
+    """Access ends, personal memories are deleted and never promoted, and shared ones get a new owner and a review."""
+    tenant, scope = command.tenant, command.forget.scope
+    keys = [_revocable(step, command, id) for id in command.keys]
+    heir = governance.one(step.db, Credential, tenant, command.new_owner)
+    if heir is None or heir.revoked_at is not None or heir.id in command.keys:
+        raise Refused(Reason.NOT_FOUND)
+    forgetting.forget(step, command.forget)
+    for key in keys:
+        step.emit(replace(key, revoked_at=key.revoked_at or step.now))
+        step.note(command, "key_revoked", target=key.id, detail=key.role)
+    for key in governance.where(step.db, Credential, tenant, "revoked_at IS NULL AND %(scope)s = ANY(scopes)", scope=scope):
+        step.emit(replace(key, scopes=[each for each in key.scopes or () if each != scope]))
+        step.note(command, "key_narrowed", target=key.id, detail=key.role)
+    step.note(command, "access_revoked", count=len(keys), target=command.forget.request)
+    everyone = array([step.keyring.marker(tenant).scope(None)])
+    theirs = f"(SELECT * FROM {carrying('everyone')} WHERE m.owner = ANY(%(keys)s::text[])) m"
+    shared = memories.living(step.db, tenant, step.now, theirs, everyone=everyone, keys=array(command.keys))
+    for state in shared:
+        consequences.change(step, replace(state, owner=heir.id, review_by=step.now), "reassign")
+    step.answer(command, "memory_resolved", count=len(shared), target=command.forget.request)
+
+
+def _revocable(step: Step, command: Command, id: str) -> Credential:
+    key = governance.one(step.db, Credential, command.tenant, id)
+    if key is None:
+        raise Refused(Reason.NOT_FOUND)
+    # The operator's token derives from the keyring, and is the only way back in.
+    rights.require(not key.operator)
+    return key

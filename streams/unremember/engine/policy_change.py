@@ -1,0 +1,96 @@
+"""Applies a policy file to a tenant, and to the memories that it has already."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from unremember.engine import consequences, purging
+from unremember.engine.step import Step, policies_from
+from unremember.events.commands import ApplyPolicy, Command
+from unremember.events.facts import State
+from unremember.events.governance import PolicyFile
+from unremember.model.clock import DAY
+from unremember.model.errors import Refused
+from unremember.model.reasons import Reason
+from unremember.rules import inheritance, retention
+from unremember.rules.policy import Case, Policies
+from unremember.store import cases, governance, lineage, memories
+from unremember.store.database import Database
+from unremember.store.lineage import Reached
+
+SOON = 7 * DAY
+
+
+class Effect(NamedTuple):
+    hidden: dict[str, list[Reached]]  # By strategy: those that are over at once, and need no new state.
+    redated: list[State]
+    expire_now: int
+    expire_soon: int
+
+
+def effect(db: Database, tenant: str, policies: Policies, version: int, now: int) -> Effect:
+    """What these policies would do to existing memories. A preview and the real thing are this same code."""
+    hidden: dict[str, list[Reached]] = defaultdict(list)
+    over: list[str] = []
+    before: dict[str, State] = {}
+    for case in cases.present(db, tenant):
+        terms = policies.terms(Case(case.agent, case.type, case.purpose, case.has_people, frozenset(case.pii_categories)))
+        # One that must be archived or kept has to have that written into its state before it expires.
+        plain = terms.policy_ids and terms.strategy != "archive_then_delete" and not terms.keep_at_least
+        if plain:
+            ended = cases.older(db, tenant, case, now - terms.retention, now)
+            hidden[terms.strategy] += ended
+            over += [each.id for each in ended]
+        start = now - terms.retention if plain else None
+        found = cases.affected(db, tenant, case, terms.retention if terms.policy_ids else None, terms.keep_at_least, start, now)
+        before |= {state.id: state for state in found}
+    sources = {source for state in before.values() for source in state.derived_from}
+    known = memories.living_by_id(db, tenant, sources - before.keys(), now) | before
+    after = dict(known)
+    for state in sorted(before.values(), key=lambda state: state.seq):
+        parents = [after[source] for source in state.derived_from if source in after]
+        after[state.id] = retention.redated(state, policies.terms(retention.case_of(state)), version, parents, now)
+    # Whatever was derived from a memory whose deadline has moved up takes the new one over.
+    shortened = [id for id in before if after[id].expires_at < known[id].expires_at]
+    heirs = set(lineage.family(db, {child for _, child in lineage.edges_from(db, [*shortened, *over])})) - set(over)
+    known = memories.living_by_id(db, tenant, heirs - known.keys(), now) | known
+    ancestors = {source for id in heirs if id in known for source in known[id].derived_from}
+    known = memories.living_by_id(db, tenant, ancestors - known.keys(), now) | known
+    after = known | after
+    for strategy, ended in hidden.items():
+        for id in (each.id for each in ended if each.id in after):
+            after[id] = replace(after[id], expires_at=now, strategy=strategy)
+    after |= {state.id: state for state in inheritance.pass_down(heirs, after, now)}
+    gone = set(over)
+    redated = [state for id, state in after.items() if state != known[id] and id not in gone]
+    moved = [state.expires_at for state in redated if state.expires_at < known[state.id].expires_at]
+    return Effect(
+        hidden, redated, len(over) + sum(end <= now for end in moved), sum(now < end <= now + SOON for end in moved)
+    )
+
+
+def apply(step: Step, command: ApplyPolicy) -> None:
+    tenant = command.tenant
+    current = governance.policy_file(step.db, tenant)
+    # A new default leaves a tenant's own policies alone.
+    if current is not None and ((current.text, current.own) == (command.text, command.own) or current.own > command.own):
+        step.answer(command, "policy", detail="unchanged", policy_version=current.version, count=0)
+        return
+    version = 1 if current is None else current.version + 1
+    change = effect(step.db, tenant, policies_from(command.text), version, step.now)
+    if change.expire_now + change.expire_soon and not command.confirmed:
+        raise Refused(Reason.NEEDS_CONFIRMATION, count=change.expire_now + change.expire_soon)
+    store(step, command, command.text, version=version, own=command.own, count=change.expire_now)
+    for state in change.redated:
+        consequences.change(step, state, "redate")
+    for strategy, ended in change.hidden.items():
+        purging.hide(step, command, ended, "expiry", strategy=strategy)
+    consequences.publish(step, tenant, [state.id for state in change.redated if state.type == "shared_state"])
+
+
+def store(step: Step, command: Command, text: str, *, version: int, own: bool, count: int = 0) -> None:
+    stamp = {"version": version, "applied_at": step.now}
+    step.emit(PolicyFile(tenant=command.tenant, id=str(version), text=text, own=own, initiator=command.initiator, **stamp))
+    ids = [policy.id for policy in policies_from(text).policies]
+    step.answer(command, "policy", policy_ids=ids, policy_version=version, count=count)

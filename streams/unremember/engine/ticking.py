@@ -1,0 +1,37 @@
+"""A tick: a bounded part of what has fallen due for one tenant."""
+
+from unremember.engine import purging
+from unremember.engine.step import Step
+from unremember.events import topics
+from unremember.events.commands import Pad, Tick
+from unremember.events.facts import Padding, Tombstone
+from unremember.events.governance import Receipt
+from unremember.model.clock import SECOND
+from unremember.store import governance, ledger, lineage
+
+SIGN_EVERY = 5 * SECOND
+_EXPIRIES = 20_000
+
+
+def tick(step: Step, command: Tick) -> None:
+    tenant, now = command.tenant, step.now
+    due = {"tenant": tenant, "now": now}
+    step.sign(tenant, unless_since=now if command.sign else now - SIGN_EVERY)
+    # Reads have excluded these since their deadline. Descendants have the same one or an earlier one.
+    purging.hide(step, command, lineage.reached(step.db, ledger.EXPIRED, due, _EXPIRIES), "expiry")
+    archives = lineage.reached(step.db, ledger.ARCHIVES_EXPIRED, due, _EXPIRIES)
+    purging.hide(step, command, archives, "archive_expiry", tombstone=False)
+    for work, ids in (("archive", command.archived), ("discard", command.discarded)):
+        if ids:
+            purging.purge(step, tenant, [each for each in ledger.among(step.db, tenant, ids, now) if each.work == work])
+    purging.purge(step, tenant, ledger.next_to(step.db, "purge", tenant, now, purging.CHUNK))
+    if revised := lineage.reached(step.db, ledger.OLD_REVISIONS, due, purging.CHUNK):
+        purging.old_revisions(step, tenant, [each.id for each in revised])
+    for kind, deadline in ((Tombstone, "until"), (Receipt, "expires_at")):
+        step.emit(*(kind.removal(tenant, id) for id in governance.lapsed(step.db, kind, tenant, deadline, now)))
+
+
+def pad(step: Step, command: Pad) -> None:
+    for name in command.topics:
+        if name in (topics.RECORDS.name, topics.shared(command.tenant).name):
+            step.emit(Padding(tenant=command.tenant, id=command.token, shared=name != topics.RECORDS.name))

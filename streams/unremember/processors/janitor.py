@@ -1,0 +1,52 @@
+"""The janitor's process. It notices what is due and asks the gate for it, and decides nothing."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+
+from unremember.engine import chores
+from unremember.engine.sending import Sender
+from unremember.events.governance import Deployment
+from unremember.model.errors import Unavailable
+from unremember.model.keyring import Keyring
+from unremember.model.logs import describe
+from unremember.model.settings import Settings
+from unremember.store import progress
+from unremember.store.database import connect, translated, value
+
+log = logging.getLogger(__name__)
+
+Chore = Callable[[chores.Desk], bool]  # Says whether it found work, and should be called again at once.
+
+_PAUSE = 0.3
+
+
+def run(settings: Settings, keyring: Keyring, deployment: Deployment) -> None:
+    sender = Sender(settings, keyring)
+    work: dict[str, Chore] = {"ticks": chores.tick, "policies": chores.PolicyWatch()}
+    for name, chore in work.items():
+        arguments = (settings, keyring, sender, name, chore)
+        threading.Thread(target=_keep_at, args=arguments, name=name, daemon=True).start()
+    threading.Event().wait()
+
+
+def _keep_at(settings: Settings, keyring: Keyring, sender: Sender, name: str, chore: Chore) -> None:
+    """Each chore has a thread and a connection, so a slow one delays no other. One janitor at a time does it."""
+    while True:
+        try:
+            with closing(connect(settings, f"unremember-{name}")) as db, translated():
+                while not value(db, "SELECT pg_try_advisory_lock(hashtext(%(name)s))", {"name": f"unremember {name}"}):
+                    time.sleep(1)
+                desk = chores.Desk(settings, keyring, db, sender)
+                while True:
+                    started = time.monotonic()
+                    if not (progress.all_ready(db, settings.partitions) and chore(desk)):
+                        # Where looking is costly, as among many held memories, look less often.
+                        time.sleep(min(5.0, max(_PAUSE, 20 * (time.monotonic() - started))))
+        except Unavailable as outage:
+            log.warning("The chore %s is waiting for %s", name, outage.service)
+        except Exception as error:
+            log.error("The chore %s failed, and starts again: %s", name, describe(error))
+        time.sleep(1)

@@ -1,0 +1,50 @@
+"""Creates and drops the read model. There are no migrations: a changed layout is projected again."""
+
+import hashlib
+from pathlib import Path
+
+from psycopg import errors
+
+from unremember.model.errors import Misconfigured
+from unremember.store.database import SCHEMA, Database, value
+
+_SQL = Path(__file__).with_name("schema.sql").read_text()
+
+
+def ensure(db: Database, log: str, derived_with: str) -> None:
+    """Make sure that today's tables exist. `derived_with` names the code that computes their derived columns."""
+    layout = hashlib.sha256((_SQL + derived_with).encode()).hexdigest()[:16]
+    with db.transaction():
+        _lock(db)
+        if value(db, f"SELECT to_regclass('{SCHEMA}.identity')"):
+            found = db.execute("SELECT layout, log FROM identity").fetchone()
+            if found == (layout, log):
+                return
+            if found and found[1] != log:
+                raise Misconfigured(
+                    "This database was built from another Kafka log, and was left as it is. Check UNREMEMBER_KAFKA "
+                    "and UNREMEMBER_POSTGRES. To replace its contents with this log's, run `unremember rebuild`."
+                )
+        drop(db)
+        try:
+            db.execute("CREATE EXTENSION IF NOT EXISTS vector")
+            db.execute(f"CREATE SCHEMA {SCHEMA}")
+        except (errors.InsufficientPrivilege, errors.FeatureNotSupported):
+            raise Misconfigured(
+                "Postgres needs pgvector (`CREATE EXTENSION vector`), and a role with CREATE on the database."
+            ) from None
+        db.execute(_SQL, prepare=False)
+        db.execute("INSERT INTO identity (layout, log) VALUES (%s, %s)", (layout, log))
+
+
+def drop(db: Database) -> None:
+    """Drop every table. Running gates notice, exit, and build them again when they start."""
+    with db.transaction():
+        _lock(db)
+        if value(db, f"SELECT to_regclass('{SCHEMA}.progress')"):
+            db.execute("LOCK progress")  # Every step and read takes this table first, so none can deadlock with us.
+        db.execute(f"DROP SCHEMA IF EXISTS {SCHEMA} CASCADE")
+
+
+def _lock(db: Database) -> None:
+    db.execute("SELECT pg_advisory_xact_lock(hashtext('unremember layout'))")
