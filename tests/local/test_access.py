@@ -106,7 +106,7 @@ def test_a_role_reads_only_its_topics(as_role, role, topics):
 
 
 @pytest.mark.parametrize("role", RIGHTS)
-def test_only_the_janitor_trims_or_reconfigures_and_never_audit(as_role, role):
+def test_each_reader_trims_only_its_input_and_nobody_touches_audit(as_role, role):
     admin = AdminClient(client_config(as_role(role)))
     entry = ConfigEntry("segment.ms", "86400000", incremental_operation=AlterConfigOpType.SET)
 
@@ -118,7 +118,7 @@ def test_only_the_janitor_trims_or_reconfigures_and_never_audit(as_role, role):
     trimmed = {name for name in trimmable if is_allowed(admin.delete_records([TopicPartition(PREFIX + name, 0, 0)]))}
     changed = {name for name in TOPICS if is_allowed(change(name))}
 
-    assert trimmed == ({"memory", "commands"} if role == "janitor" else set())
+    assert trimmed == {"tagger": {"memory"}, "gate": {"commands"}}.get(role, set())
     assert changed == ({"memory", "commands", "records", "shared.acme"} if role == "janitor" else set())
     assert not is_allowed(admin.delete_topics([PREFIX + "audit"]))
 

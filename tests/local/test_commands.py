@@ -6,7 +6,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from unremember.cli.stack import down, status
+from unremember.cli.commands.stack import down, status
 
 
 @pytest.fixture

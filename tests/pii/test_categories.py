@@ -1,6 +1,6 @@
 import pytest
 
-from unremember.pii.categories import CATEGORIES
+from unremember.model.categories import CATEGORIES
 
 FOUND = {
     "PERSON": [

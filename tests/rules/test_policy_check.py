@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from unremember.cli import policy_check as command
+from unremember.cli.commands import policy as command
 from unremember.model.durations import DAY
 from unremember.rules.policy import Case
 from unremember.rules.policy_check import check

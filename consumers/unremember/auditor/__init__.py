@@ -1,0 +1,1 @@
+"""Exports the audit trail, and verifies it with nothing but a public key."""

@@ -1,0 +1,1 @@
+"""Rebuilding, backing up and restoring."""

@@ -19,6 +19,7 @@ class Entry(Fact, kw_only=True):
     detail: str | None = None
     position: str | None = None  # Of a write: generation, partition and offset.
     memory_id: str | None = None
+    revision: int | None = None
     memory_ids: list[str] = []
     count: int | None = None
     checksum: str | None = None

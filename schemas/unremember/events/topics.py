@@ -6,7 +6,7 @@ from enum import StrEnum
 
 
 class Cleanup(StrEnum):
-    TRIMMED = "trimmed"  # By the janitor, once the next stage has it. Never by age, size or compaction.
+    TRIMMED = "trimmed"  # By its reader, once the next stage has it. Never by age, size or compaction.
     COMPACTED = "compacted"
     KEPT = "kept"
 

@@ -14,3 +14,4 @@ BATCH = 1_000
 PAGE = 1_000
 FILTER_TERMS = 200
 REQUEST_BYTES = 8 * 2**20
+REQUEST_SECONDS = 20  # For a request's body to arrive.

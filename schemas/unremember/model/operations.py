@@ -75,4 +75,6 @@ APPLY_POLICY = Operation("policies/apply", g.ApplyPolicy, r.PolicyChange, "write
 POLICIES = Operation("policies/list", g.InTenant, list[r.PolicyVersion], "read", _OVERSEERS, "Policies, newest first")
 # fmt: on
 
-OPERATIONS: tuple[Operation[Any, Any], ...] = tuple(each for each in list(globals().values()) if type(each) is Operation)
+OPERATIONS: tuple[Operation[Any, Any], ...] = tuple(
+    each for each in list(globals().values()) if type(each) is Operation
+)

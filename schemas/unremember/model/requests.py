@@ -49,7 +49,11 @@ class NamesSubject(Request):
         return self
 
 
-class Remember(Draft, NamesSubject, Awaited):
+class Item(Draft, NamesSubject):
+    pass
+
+
+class Remember(Item, Awaited):
     pass
 
 
@@ -150,6 +154,10 @@ class Selecting(NamesSubject):
     def _selects_something(self) -> Self:
         if not (self.ids or self.source or self.thread or self.agent or self.subject) or self.ids == []:
             raise ValueError("name what you mean: ids, a source, a thread, an agent or a subject")
+        for name in ("ids", "source", "thread", "agent"):
+            # Dropping a condition would widen the request.
+            if name in self.model_fields_set and getattr(self, name) is None:
+                raise ValueError(f"{name}: must not be None. Leave it out")
         return self
 
 

@@ -39,6 +39,7 @@ class Record(Result):
     revised_at: datetime
     valid_from: datetime
     valid_to: datetime | None
+    superseded_at: datetime | None = Field(description="When a newer value of its key takes its place.")
     expires_at: datetime
     limited_by: str = Field(description="policy:<id>, source:<id>, ttl or default.")
     review_by: datetime | None

@@ -37,6 +37,11 @@ def load_embedder(settings: Settings) -> Embedder:
     return LocalEmbedder(locate(settings.embedder, settings.cache))
 
 
+def dimensions_of(identity: str) -> int:
+    """Every identity ends in the size of its vectors."""
+    return int(identity.rpartition("/")[2])
+
+
 def install_models(settings: Settings) -> None:
     """Download the embedder, and the default model that the scan needs, unless they are there."""
     if not settings.embedder_url:

@@ -13,12 +13,12 @@ from unremember.events.commands import Tagged, Writes
 from unremember.events.facts import Lineage, State
 from unremember.events.governance import Credential, Hold
 from unremember.model.errors import Refused
+from unremember.model.operations import REMEMBER
 from unremember.model.reasons import Reason
 from unremember.rules import admission, proposal, rights
 from unremember.rules.admission import Admitted, Known
 from unremember.rules.proposal import Proposal
 from unremember.rules.purging import tombstones
-from unremember.model.operations import REMEMBER
 from unremember.store import governance, ledger, memories
 
 _RUN = 1000
@@ -64,7 +64,7 @@ class _Run:
         touched: set[str | None] = set()
         for tagged in self._writes:
             candidate = self._consider(tagged)
-            touches = {tagged.request, candidate.target and candidate.target.id}
+            touches = {tagged.request, candidate.target.id if candidate.target else None}
             if isinstance(candidate.standing, Proposal):
                 touches |= {candidate.standing.state.fingerprint, candidate.standing.state.slot}
             if not touched.isdisjoint({*touches, *self._named_by(tagged)}):
@@ -105,7 +105,7 @@ class _Run:
                 for id in dict.fromkeys(write.derived_from)
             ]
             proposed = proposal.propose(tagged, write, credential, sources, self._marker, now)
-            return _Candidate(tagged, now, proposed, target and target.state)
+            return _Candidate(tagged, now, proposed, target.state if target else None)
         except Refused as refusal:
             return _Candidate(tagged, now, refusal)
 
@@ -176,7 +176,12 @@ class _Run:
         labels = {} if write is None else {"agent": write.agent, "pipeline": write.pipeline, "purpose": write.purpose}
         action = "correct" if write and write.corrects else "remember"
         self._record(
-            tagged, action, reason=reason.value, pii_categories=tagged.categories, policy_version=self._version, **labels
+            tagged,
+            action,
+            reason=reason.value,
+            pii_categories=tagged.categories,
+            policy_version=self._version,
+            **labels,
         )
         self._step.litter()
 

@@ -24,7 +24,9 @@ from unremember.store.projection import Projection
 log = logging.getLogger(__name__)
 
 # Words are derived when a body is projected, so a change in how they are derived is a change of layout.
-_WORDS = hashlib.sha256(b"".join(Path(str(each.__file__)).read_bytes() for each in (words, english, content))).hexdigest()
+_WORDS = hashlib.sha256(
+    b"".join(Path(str(each.__file__)).read_bytes() for each in (words, english, content))
+).hexdigest()
 
 
 def words_of(body: Body) -> bytes:

@@ -19,6 +19,7 @@ def terms_of(state: State) -> dict[str, Any]:
     """What an audit entry says of a memory."""
     return {
         "memory_id": state.id,
+        "revision": state.revision,
         "checksum": state.checksum,
         "policy_ids": state.policy_ids,
         "policy_version": state.policy_version,

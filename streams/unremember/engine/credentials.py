@@ -40,7 +40,9 @@ def offboard(step: Step, command: Offboard) -> None:
     for key in keys:
         step.emit(replace(key, revoked_at=key.revoked_at or step.now))
         step.note(command, "key_revoked", target=key.id, detail=key.role)
-    for key in governance.where(step.db, Credential, tenant, "revoked_at IS NULL AND %(scope)s = ANY(scopes)", scope=scope):
+    for key in governance.where(
+        step.db, Credential, tenant, "revoked_at IS NULL AND %(scope)s = ANY(scopes)", scope=scope
+    ):
         step.emit(replace(key, scopes=[each for each in key.scopes or () if each != scope]))
         step.note(command, "key_narrowed", target=key.id, detail=key.role)
     step.note(command, "access_revoked", count=len(keys), target=command.forget.request)

@@ -88,8 +88,12 @@ def forget(step: Step, command: Forget) -> None:
         ends = None if command.person else command.ends
         id = marker.mark("cut", command.request, *marks)
         step.emit(Cut(tenant=tenant, id=id, marks=marks, ends=ends, person=command.person, at=step.now))
-    step.answer(command, command.kind, count=receipt.count, strategy=receipt.strategy, target=receipt.id, due=command.due)
-    purging.hide(step, command, reached, command.kind, receipt=receipt.id, strategy=receipt.strategy, tombstone=command.tombstone)
+    step.answer(
+        command, command.kind, count=receipt.count, strategy=receipt.strategy, target=receipt.id, due=command.due
+    )
+    purging.hide(
+        step, command, reached, command.kind, receipt=receipt.id, strategy=receipt.strategy, tombstone=command.tombstone
+    )
     receipt = replace(
         receipt,
         seq=step.next_seq(tenant) - 1,

@@ -12,7 +12,7 @@ from unremember.engine.receipts import set_back_since
 from unremember.engine.step import Step
 from unremember.events import topics
 from unremember.events.commands import Command, Note
-from unremember.events.governance import Cursor, Deployment
+from unremember.events.governance import Deployment
 from unremember.log import envelopes
 from unremember.log.reader import Incoming
 from unremember.log.transactions import Deposed, Transactions
@@ -82,8 +82,7 @@ class Gate:
             offsets = self._projected.offsets | self._log.commit(step.finish(cursor))
             projected = progress.Projected(self._partition, True, cursor.step, cursor.time, offsets)
             progress.write(self._db, projected)
-        self._cursor: Cursor = cursor
-        self._projected: progress.Projected = projected
+        self._cursor, self._projected = cursor, projected
 
     def _check(self, *, lock: bool) -> None:
         if progress.read(self._db, self._partition, lock=lock) != self._projected:

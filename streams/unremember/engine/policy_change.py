@@ -35,7 +35,9 @@ def effect(db: Database, tenant: str, policies: Policies, version: int, now: int
     over: list[str] = []
     before: dict[str, State] = {}
     for case in cases.present(db, tenant):
-        terms = policies.terms(Case(case.agent, case.type, case.purpose, case.has_people, frozenset(case.pii_categories)))
+        terms = policies.terms(
+            Case(case.agent, case.type, case.purpose, case.has_people, frozenset(case.pii_categories))
+        )
         # One that must be archived or kept has to have that written into its state before it expires.
         plain = terms.policy_ids and terms.strategy != "archive_then_delete" and not terms.keep_at_least
         if plain:
@@ -43,7 +45,9 @@ def effect(db: Database, tenant: str, policies: Policies, version: int, now: int
             hidden[terms.strategy] += ended
             over += [each.id for each in ended]
         start = now - terms.retention if plain else None
-        found = cases.affected(db, tenant, case, terms.retention if terms.policy_ids else None, terms.keep_at_least, start, now)
+        found = cases.affected(
+            db, tenant, case, terms.retention if terms.policy_ids else None, terms.keep_at_least, start, now
+        )
         before |= {state.id: state for state in found}
     sources = {source for state in before.values() for source in state.derived_from}
     known = memories.living_by_id(db, tenant, sources - before.keys(), now) | before
@@ -74,7 +78,9 @@ def apply(step: Step, command: ApplyPolicy) -> None:
     tenant = command.tenant
     current = governance.policy_file(step.db, tenant)
     # A new default leaves a tenant's own policies alone.
-    if current is not None and ((current.text, current.own) == (command.text, command.own) or current.own > command.own):
+    if current is not None and (
+        (current.text, current.own) == (command.text, command.own) or current.own > command.own
+    ):
         step.answer(command, "policy", detail="unchanged", policy_version=current.version, count=0)
         return
     version = 1 if current is None else current.version + 1
@@ -91,6 +97,8 @@ def apply(step: Step, command: ApplyPolicy) -> None:
 
 def store(step: Step, command: Command, text: str, *, version: int, own: bool, count: int = 0) -> None:
     stamp = {"version": version, "applied_at": step.now}
-    step.emit(PolicyFile(tenant=command.tenant, id=str(version), text=text, own=own, initiator=command.initiator, **stamp))
+    step.emit(
+        PolicyFile(tenant=command.tenant, id=str(version), text=text, own=own, initiator=command.initiator, **stamp)
+    )
     ids = [policy.id for policy in policies_from(text).policies]
     step.answer(command, "policy", policy_ids=ids, policy_version=version, count=count)

@@ -38,7 +38,18 @@ def hide(
     for start in range(0, len(ids), _PAGE):
         page, number = ids[start : start + _PAGE], str(step.next_seq(tenant))
         step.note(command, "hide", detail=cause, memory_ids=page, count=len(page), strategy=strategy, target=receipt)
-        step.emit(Revocation(tenant=tenant, id=number, at=step.now, memories=page, cause=cause, receipt=receipt, strategy=strategy, tombstone=tombstone))
+        step.emit(
+            Revocation(
+                tenant=tenant,
+                id=number,
+                at=step.now,
+                memories=page,
+                cause=cause,
+                receipt=receipt,
+                strategy=strategy,
+                tombstone=tombstone,
+            )
+        )
     consequences.publish(step, tenant, [each.id for each in hidden if each.type == "shared_state"])
     consequences.settle(step, tenant, [each.slot for each in hidden if each.slot])
     if 0 < len(ids) <= _AT_ONCE:
@@ -58,13 +69,15 @@ def purge(step: Step, tenant: str, doomed: Sequence[Doomed]) -> None:
         details = [*dict.fromkeys(each.causes), *["tombstone"] * any(isinstance(fact, Tombstone) for fact in facts)]
         if each.state.turn not in (None, "extracted"):
             details.append("not extracted")
+        terms = consequences.terms_of(each.state)
+        terms["strategy"] = purging.strategy_of(each)
         step.record(
             Entry(
                 tenant=tenant,
                 action=each.work,
                 detail=", ".join(details),
                 target=next(iter(each.receipts), None),
-                **consequences.terms_of(each.state) | {"strategy": purging.strategy_of(each)},
+                **terms,
             )
         )
     if gone:

@@ -47,7 +47,17 @@ def _store(step: Step, before: Receipt, after: Receipt) -> Receipt:
     if after != before:
         step.emit(after)
     if after.stage != before.stage:
-        step.record(Entry(tenant=after.tenant, action="receipt", detail=after.stage, target=after.id, case=after.case, count=after.count, strategy=after.strategy))
+        step.record(
+            Entry(
+                tenant=after.tenant,
+                action="receipt",
+                detail=after.stage,
+                target=after.id,
+                case=after.case,
+                count=after.count,
+                strategy=after.strategy,
+            )
+        )
     return after
 
 

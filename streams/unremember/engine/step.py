@@ -27,7 +27,9 @@ policies_from = lru_cache(maxsize=256)(parse_policies)
 
 def policies_of(db: Database, tenant: str, version: int | None = None) -> tuple[Policies, int]:
     """The policies in force, or those of one version, with their version."""
-    file = governance.policy_file(db, tenant) if version is None else governance.one(db, PolicyFile, tenant, str(version))
+    file = (
+        governance.policy_file(db, tenant) if version is None else governance.one(db, PolicyFile, tenant, str(version))
+    )
     return (Policies(), 0) if file is None else (policies_from(file.text), file.version)
 
 
@@ -39,7 +41,9 @@ class _Trail:
 
 
 class Step:
-    def __init__(self, db: Database, projection: Projection, keyring: Keyring, deployment: Deployment, now: int) -> None:
+    def __init__(
+        self, db: Database, projection: Projection, keyring: Keyring, deployment: Deployment, now: int
+    ) -> None:
         self.keyring = keyring
         self.deployment = deployment
         self.now = now
@@ -77,7 +81,9 @@ class Step:
 
     def note(self, command: Command, action: str, **fields: Any) -> None:
         """Record something that a command brought about."""
-        self.record(Entry(tenant=command.tenant, action=action, initiator=command.initiator, case=command.case, **fields))
+        self.record(
+            Entry(tenant=command.tenant, action=action, initiator=command.initiator, case=command.case, **fields)
+        )
 
     def answer(self, command: Command, action: str, **fields: Any) -> None:
         """Record a command's outcome, which its sender may be waiting for."""

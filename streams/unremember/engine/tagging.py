@@ -1,12 +1,12 @@
 """The tagger's work on a batch: verify, decode, scan and embed each write, and pack the results for the gate."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from msgspec.structs import replace
 
+from unremember.embedding.load import dimensions_of
 from unremember.engine.reading import Reading, Text, TextReader
 from unremember.engine.step import policies_from
 from unremember.events import codec, topics
@@ -49,7 +49,9 @@ class Tagging:
         token = envelopes.writer_of(record, self._keyring)
         tenant = token.tenant if token else topics.unknown_tenant(partition)
         marker = self._keyring.marker(tenant)
-        tagged = Tagged(partition=partition, offset=record.offset, credential=token and token.credential, request="")
+        tagged = Tagged(
+            partition=partition, offset=record.offset, credential=token.credential if token else None, request=""
+        )
         try:
             if token is None:
                 raise Refused(Reason.UNSIGNED)
@@ -97,7 +99,9 @@ class Tagging:
         )
 
 
-def _to_redact(policies: Policies, draft: Draft, credential: Credential | None, found: frozenset[str]) -> frozenset[str]:
+def _to_redact(
+    policies: Policies, draft: Draft, credential: Credential | None, found: frozenset[str]
+) -> frozenset[str]:
     agent = (credential and credential.agent) or draft.agent
     purpose = draft.purpose or (credential.purposes[0] if credential and credential.purposes else DEFAULT_PURPOSE)
     # Only the gate knows a write's sources, so assume that they are about someone.

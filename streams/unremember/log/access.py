@@ -46,9 +46,14 @@ def _group(name: str, operation: Op) -> set[Right]:
 _READER = _group(READER_GROUP, Op.DESCRIBE)
 
 RIGHTS: dict[str, set[Right]] = {
-    "tagger": _on([MEMORY, GOVERNANCE], Op.READ) | _on([COMMANDS], Op.WRITE) | _group(TAGGER_GROUP, Op.READ) | _READER,
+    # The tagger and the gate each trim their own input, up to what the next stage holds.
+    "tagger": _on([MEMORY], Op.READ, Op.DELETE)
+    | _on([GOVERNANCE], Op.READ)
+    | _on([COMMANDS], Op.WRITE)
+    | _group(TAGGER_GROUP, Op.READ)
+    | _READER,
     "gate": (
-        _on([COMMANDS], Op.READ)
+        _on([COMMANDS], Op.READ, Op.DELETE)
         | _on([MEMORY], Op.DESCRIBE)
         | _on(PROJECTED, Op.READ, Op.WRITE)
         | _on([_SHARED], Op.CREATE, Op.READ, Op.WRITE)
@@ -58,11 +63,9 @@ RIGHTS: dict[str, set[Right]] = {
     ),
     "gateway": _on([MEMORY, COMMANDS], Op.WRITE) | _on([GOVERNANCE, AUDIT, _SHARED], Op.READ) | _READER,
     "janitor": (
-        _on([MEMORY, COMMANDS], Op.WRITE, Op.DELETE)
+        _on([MEMORY, COMMANDS], Op.WRITE)
         | _on([*PROJECTED, _SHARED], Op.READ)
         | _on([MEMORY, COMMANDS, RECORDS, _SHARED], Op.ALTER_CONFIGS)
-        | _group(TAGGER_GROUP, Op.DESCRIBE)
-        | _group(GATE_GROUP, Op.DESCRIBE)
         | {Right(ResourceType.BROKER, "kafka-cluster", Op.DESCRIBE_CONFIGS)}
         | _READER
     ),

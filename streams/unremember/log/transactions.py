@@ -1,6 +1,7 @@
 """Appends one step of the gate to Kafka: all of it, or none."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
@@ -59,7 +60,7 @@ class Transactions:
             self._producer.begin_transaction()
             for index, (topic, key, fact, value) in enumerate(placed):
                 name, partition, final = routes[topic.name]
-                headers = list(fact.headers()) if isinstance(fact, SharedValue) else None
+                headers: Any = list(fact.headers()) if isinstance(fact, SharedValue) else None
                 produce(name, value, key, partition, on_delivery=delivered if index == final else None, headers=headers)
                 if not index % 4096:
                     self._producer.poll(0)

@@ -66,7 +66,7 @@ def _phone_forms(spelling: str, *, sought: bool) -> set[str]:
         digits = digits_of(spelling)
         return {f"tel:{digits}", f"abroad:{digits}"} if sought else {f"tel:{digits}"}
     significant = phonenumbers.national_significant_number(number)
-    region = phonenumbers.region_code_for_country_code(number.country_code)
+    region = phonenumbers.region_code_for_country_code(number.country_code or 0)
     national = {
         digits_of(phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)),
         (phonenumbers.ndd_prefix_for_region(region, True) or "") + significant,

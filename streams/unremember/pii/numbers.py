@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from presidio_analyzer import EntityRecognizer
 from presidio_analyzer import predefined_recognizers as presidio
@@ -101,7 +102,8 @@ def find_numbers_of_record(text: Folded) -> Iterator[Finding]:
 
 
 def _judge(recognizer: EntityRecognizer, candidate: str, offset: int) -> Iterator[Finding]:
-    for result in recognizer.analyze(candidate, recognizer.supported_entities, None)[:1]:
+    unparsed: Any = None  # These recognizers need no language model, whatever the annotation says.
+    for result in recognizer.analyze(candidate, recognizer.supported_entities, unparsed)[:1]:
         yield Finding(offset + result.start, offset + result.end, result.entity_type)
 
 

@@ -84,7 +84,10 @@ def _by_pattern(text: Folded) -> tuple[list[Finding], list[Number]]:
     findings = [*find_emails(text), *find_secrets(text), *find_health(text)]
     numbers: list[Number] = []
     if re.search(r"\d", text.text):
-        for found in chain(find_numbers_of_record(text), find_dates(text), find_addresses(text), find_numbers(text)):
+        found: Finding | Number
+        for found in chain[Finding | Number](
+            find_numbers_of_record(text), find_dates(text), find_addresses(text), find_numbers(text)
+        ):
             if time.thread_time() > deadline:
                 raise TimeoutError("The text holds too many numbers to check.")
             if isinstance(found, Number):

@@ -123,5 +123,5 @@ def _is_password(text: Folded, match: re.Match[str], value: str) -> bool:
     if match["assigned"]:
         is_setting = re.fullmatch(r"(?:export )?[\w-]*", before) and " = " not in match[0]
         return bool(is_setting) and ends_line and match["bare"][-1].isalpha()
-    owned = re.search(r"\b(?:my|our|his|her|wi-?fi|admin|root)(?: \w+)? $", before)
-    return bool(owned) and stated and (ends_line or match["bare"][-1] in ".,")
+    whose = re.search(r"\b(?:my|our|his|her|wi-?fi|admin|root)(?: \w+)? $", before)
+    return bool(whose) and stated and (ends_line or match["bare"][-1] in ".,")

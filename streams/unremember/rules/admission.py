@@ -141,7 +141,9 @@ def _check_tombstones(state: State, known: Known) -> None:
 def _corrected(old: State, new: State, terms: Terms, version: int, now: int) -> State:
     said = ("checksum", "fingerprint", "echo", "echoes", "origin", "stated_at", "pii_categories")
     # Its sources stay its sources, so whoever is named in them can still reach it.
-    state = replace(old, marks=_union(old.marks, new.marks), stale_at=None, **{name: getattr(new, name) for name in said})
+    state = replace(
+        old, marks=_union(old.marks, new.marks), stale_at=None, **{name: getattr(new, name) for name in said}
+    )
     if set(new.pii_categories) <= set(old.pii_categories) or state.clock_start + terms.retention >= state.expires_at:
         return state
     # The deadline stands, unless the new text brings personal data that a policy keeps for less long.

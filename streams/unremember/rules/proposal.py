@@ -132,7 +132,7 @@ def propose(
 
 
 def _people(write: Write, sources: Sequence[Stored]) -> tuple[str | None, list[str]]:
-    """What is derived from one person's memories stays theirs. Only several people's can be merged into a shared one."""
+    """What is derived from one person's memories stays theirs. Only several people's can merge into a shared one."""
     owners = list(dict.fromkeys(each.text.subject for each in sources if each.text.subject is not None))
     about = [*write.about, *(person for each in sources for person in each.text.about)]
     if write.shared and len(owners) > 1:

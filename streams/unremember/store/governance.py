@@ -52,4 +52,6 @@ def tombstones(db: Database, tenant: str, marks: Iterable[str]) -> list[Tombston
 def lapsed(db: Database, kind: type[Fact], tenant: str, deadline: str, now: int) -> list[str]:
     """Some ids of a tenant's facts whose indexed `deadline` column has passed."""
     due = f"SELECT tenant, id FROM {kind.kind} WHERE {deadline} <= %(now)s OFFSET 0"
-    return column(db, f"SELECT id FROM ({due}) due WHERE tenant = %(tenant)s LIMIT 5000", {"tenant": tenant, "now": now})
+    return column(
+        db, f"SELECT id FROM ({due}) due WHERE tenant = %(tenant)s LIMIT 5000", {"tenant": tenant, "now": now}
+    )

@@ -72,7 +72,7 @@ class Projection:
                 (_json(facts),),
             )
         else:
-            self._db.execute(_upsert(type(facts[0])), (_json(facts),))
+            self._db.execute(_upsert(kind, facts[0].__struct_fields__), (_json(facts),))
         if kind == State.kind:
             self._touch({mark for state in facts for mark in (state.scope, state.tenant)})
             if archived := [state.id for state in facts if state.phase == "archived"]:
@@ -168,10 +168,10 @@ def _json(facts: object) -> str:
 
 
 @cache
-def _upsert(fact: type[Fact]) -> str:
-    key = "id" if fact.kind in _BY_ID else "tenant, id"
-    changes = ", ".join(f'"{name}" = excluded."{name}"' for name in fact.__struct_fields__[2:])
+def _upsert(kind: str, fields: tuple[str, ...]) -> str:
+    key = "id" if kind in _BY_ID else "tenant, id"
+    changes = ", ".join(f'"{name}" = excluded."{name}"' for name in fields[2:])
     return (
-        f"INSERT INTO {fact.kind} SELECT * FROM json_populate_recordset(NULL::{fact.kind}, %s) "
+        f"INSERT INTO {kind} SELECT * FROM json_populate_recordset(NULL::{kind}, %s) "
         f"ON CONFLICT ({key}) DO UPDATE SET {changes}"
     )

@@ -143,8 +143,8 @@ COMMENT ON TABLE copies IS 'No content.';
 
 CREATE TABLE audit (
     tenant mark, id mark, seq bigint, at bigint, action text, reason text, detail text, position text,
-    memory_id mark, memory_ids text[], count bigint, checksum text, policy_ids text[], policy_version int,
-    strategy text, pii_categories text[], agent text, pipeline text, purpose text, initiator text, "case" text,
+    memory_id mark, revision int, memory_ids text[], count bigint, checksum text, policy_ids text[],
+    policy_version int, strategy text, pii_categories text[], agent text, pipeline text, purpose text, initiator text, "case" text,
     due bigint, target text, PRIMARY KEY (tenant, seq)
 );
 CREATE INDEX ON audit (id) WHERE id <> '';

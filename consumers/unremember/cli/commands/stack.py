@@ -4,11 +4,18 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from unremember.cli.commands import START, add
 from unremember.cli.output import Json, console, errors, print_json
 from unremember.model.home import home_folder
 
 if TYPE_CHECKING:
     from unremember.local.stack import LocalStack
+
+PANEL = START
+
+
+def register(app: typer.Typer) -> None:
+    add(app, PANEL, up, down, status)
 
 
 def up(json: Json = False) -> None:

@@ -5,12 +5,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from unremember.cli.commands import GOVERNANCE, group
 from unremember.cli.output import Json, console, print_json, print_table
 from unremember.model.durations import MICROSECOND, SECOND, describe_duration
 
 if TYPE_CHECKING:
     from unremember.rules.policy import Terms
     from unremember.rules.policy_check import Report, Row
+
+PANEL = GOVERNANCE
+
+
+def register(app: typer.Typer) -> None:
+    group(app, PANEL, "policy", "Check and apply retention policies.", check)
 
 
 def check(

@@ -1,0 +1,3 @@
+from unremember.cli.main import main
+
+main()

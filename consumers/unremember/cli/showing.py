@@ -1,0 +1,53 @@
+"""How memories and receipts look in a terminal."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from unremember.cli.output import console, plain, print_json, print_table
+from unremember.model.content import as_text
+
+if TYPE_CHECKING:
+    from unremember.model.results import Receipt, Record
+
+
+def show_memories(memories: "Iterable[Record]", *, json: bool, empty: str) -> None:
+    found = list(memories)
+    if json:
+        print_json(found)
+        return
+    for memory in found:
+        console.print(plain(as_text(memory.content)), style="bold")
+        facts = [
+            memory.id,
+            memory.score is not None and f"score {memory.score:.2f}",
+            memory.status != "active" and memory.status,
+            memory.subject or "shared",
+            memory.origin,
+            f"expires {memory.expires_at:%Y-%m-%d}",
+        ]
+        console.print(plain("  " + " · ".join(fact for fact in facts if fact)), style="dim", soft_wrap=True)
+    if not found:
+        console.print(empty)
+
+
+def show_receipt(receipt: "Receipt", *, json: bool) -> None:
+    if json:
+        print_json(receipt)
+        return
+    console.print(f"Receipt {receipt.id}: {receipt.stage}" if receipt.id else "Preview. Nothing changed.", style="bold")
+    console.print(receipt.summary)
+    if receipt.derived or receipt.others:
+        console.print(f"Derived from the others: {receipt.derived:,}. Other people's or shared: {receipt.others:,}.")
+    if receipt.locations:
+        rows = [
+            (each.name, each.state, (when := each.done_at or each.deadline) and f"{when:%Y-%m-%d %H:%M}", each.note)
+            for each in receipt.locations
+        ]
+        print_table(("location", "state", "UTC", ""), rows, empty="")
+    for kept in receipt.held:
+        case, until = f", case {kept.case}" if kept.case else "", f", until {kept.until:%Y-%m-%d}" if kept.until else ""
+        console.print(f"Hidden and kept: {kept.count:,} ({kept.why}{case}{until}).", style="yellow")
+    if receipt.recalled_by:
+        console.print(f"Had been given to: {', '.join(receipt.recalled_by)}.")
+    if receipt.id:
+        console.print(f"Out of reach: {' '.join(receipt.out_of_reach)}", style="dim")

@@ -1,0 +1,79 @@
+"""The client."""
+
+import builtins
+import secrets
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
+from functools import cached_property
+from typing import Any, Unpack
+
+from unremember.client import batches, options
+from unremember.client.connection import error_of
+from unremember.client.governing import Governing, named
+from unremember.client.state import State
+from unremember.model import operations as op
+from unremember.model.content import Content
+from unremember.model.errors import UnrememberError
+from unremember.model.results import Explanation, PackedContext, Receipt, Record
+
+
+class Memory(Governing):
+    """A wrong argument raises ValueError, a declined request Refused, and an outage Unavailable."""
+
+    def remember(self, content: Content, **fields: Unpack[options.Contract]) -> Record:
+        """Returns once the memory can be recalled. Raises Pending, with its id, if `timeout` passes first."""
+        return self.call(op.REMEMBER, {"content": content, "idempotency_key": secrets.token_hex(16), **fields})
+
+    def remember_many(
+        self, items: Iterable[Mapping[str, Any]], *, timeout: float = 30
+    ) -> builtins.list[Record | UnrememberError]:
+        """Per item, in order, the memory or a Refused; or a Pending, once `timeout` passes with no item decided."""
+        outcomes = batches.outcomes(self, items, timeout)
+        return [error_of(each.refused) if each.refused else batches.memory_of(each) for each in outcomes]
+
+    def recall(self, query: str, *, limit: int = 10, **scope: Unpack[options.Scope]) -> builtins.list[Record]:
+        """The best matches among the subject's memories and the shared ones; without a subject, only the shared."""
+        return self.call(op.RECALL, {"query": query, "limit": limit, **scope})
+
+    def context(self, query: str, *, max_tokens: int = 1500, **scope: Unpack[options.Scope]) -> PackedContext:
+        """The relevant memories as quoted data for a prompt. `known` is False when there are none."""
+        return self.call(op.CONTEXT, {"query": query, "max_tokens": max_tokens, **scope})
+
+    def recheck(self, ids: Sequence[str], **reader: Unpack[options.Reading]) -> builtins.list[str]:
+        """Those of these ids that may still be used."""
+        return self.call(op.RECHECK, {"ids": ids, **reader})
+
+    def get(self, id: str, **reader: Unpack[options.Reading]) -> Record | None:
+        """None once it is gone, superseded or stale, or if this credential may not read it."""
+        return self.call(op.GET, {"id": id, **reader})
+
+    def list(self, **scope: Unpack[options.Listing]) -> Iterator[Record]:
+        """All of one person's memories, or without a subject the shared ones, page by page."""
+        return self._pages(op.LIST, scope)
+
+    def explain(self, id: str, **reader: Unpack[options.Reading]) -> Explanation:
+        """Its sources, descendants and revisions, and the rules that applied."""
+        return self.call(op.EXPLAIN, {"id": id, **reader})
+
+    def correct(self, /, id: str, content: Content, **fields: Any) -> Record:
+        """A new revision, with the same deadline. Takes `if_revision`, `purge_old`, `metadata` and `origin`."""
+        return self.call(op.CORRECT, {"id": id, "content": content, **fields})
+
+    def renew(self, id: str, *, ttl: timedelta | str | None = None) -> Record:
+        """Restart its retention, within its policy and its sources' deadlines."""
+        return self.call(op.RENEW, {"id": id, "ttl": ttl})
+
+    def resolve(self, id: str) -> Record:
+        """Settle a conflict in this memory's favour."""
+        return self.call(op.RESOLVE, {"id": id})
+
+    def forget(self, ids: str | Sequence[str] | None = None, **fields: Unpack[options.Forgetting]) -> Receipt:
+        """On return, neither these memories nor anything derived from them is ever served again."""
+        return self.call(op.FORGET, {**named(ids), **fields})
+
+    def receipt(self, id: str) -> Receipt:
+        return self.call(op.RECEIPT, {"id": id})
+
+    @cached_property
+    def state(self) -> State:
+        return State(self)

@@ -1,0 +1,111 @@
+"""Credentials and policies."""
+
+import secrets
+
+from unremember.engine import policy_change
+from unremember.engine.step import policies_from
+from unremember.events import commands, topics
+from unremember.events.governance import Credential, PolicyFile
+from unremember.gateway.call import Call, handles
+from unremember.model import governing
+from unremember.model import operations as op
+from unremember.model.clock import moment
+from unremember.model.errors import Refused
+from unremember.model.reasons import Reason
+from unremember.model.results import Key, PolicyChange, PolicyVersion
+from unremember.store import governance
+
+
+@handles(op.CREATE_KEY)
+def create_key(call: Call, request: governing.CreateKey) -> Key:
+    with_default = _default_policies(call)
+    call.turn_to(request.tenant or call.tenant)
+    key = Credential(
+        tenant=call.tenant,
+        id=secrets.token_hex(6),
+        scopes=request.subjects and [call.marker.scope(subject) for subject in request.subjects],
+        **request.model_dump(include={"role", "label", "agent", "purposes", "origin", "access", "all_subjects"}),
+    )
+    call.order(
+        call.command(commands.CreateKey, key=key, default_policies=with_default), request.timeout, pending=key.id
+    )
+    return _key(call, key.id).model_copy(update={"token": call.links.keyring.token(key.tenant, key.id).text})
+
+
+@handles(op.REVOKE_KEY)
+def revoke_key(call: Call, request: governing.RevokeKey) -> Key:
+    call.turn_to(request.tenant or call.tenant)
+    call.order(call.command(commands.RevokeKey, key=request.id), request.timeout, pending=request.id)
+    return _key(call, request.id)
+
+
+@handles(op.KEYS)
+def keys(call: Call, request: governing.InTenant) -> list[Key]:
+    call.turn_to(request.tenant or call.tenant)
+    return [_shown(each) for each in governance.where(call.db, Credential, call.tenant, "true ORDER BY created_at")]
+
+
+@handles(op.APPLY_POLICY)
+def apply_policy(call: Call, request: governing.ApplyPolicy) -> PolicyChange:
+    policies = policies_from(request.text)
+    own = request.tenant is not None or not call.credential.operator
+    tenants = [request.tenant or call.tenant] if own else governance.followers(call.db)
+    effects = []
+    for tenant in tenants:
+        call.turn_to(tenant)
+        if governance.policy_file(call.db, tenant) is None:
+            raise ValueError("tenant: does not exist. It comes to be with its first key")
+        effects.append(policy_change.effect(call.db, tenant, policies, 0, call.now))
+    now, soon = sum(each.expire_now for each in effects), sum(each.expire_soon for each in effects)
+    if now + soon and not (request.confirm or request.dry_run):
+        call.turn_to(request.tenant or call.credential.tenant)
+        message = f"This would destroy {now:,} memories at once, and {soon:,} more within a week. Nothing changed."
+        raise Refused(Reason.NEEDS_CONFIRMATION, f"{message} Confirm to go ahead.", count=now + soon)
+    versions = []
+    for tenant in () if request.dry_run else tenants:
+        call.turn_to(tenant)
+        command = call.command(commands.ApplyPolicy, text=request.text, own=own, confirmed=request.confirm)
+        versions.append(call.order(command, request.timeout).policy_version)
+    return PolicyChange(
+        applied=not request.dry_run,
+        tenants=[tenant for tenant in tenants if tenant != topics.SYSTEM_TENANT],
+        version=versions[0] if len(set(versions)) == 1 else None,
+        expire_now=now,
+        expire_soon=soon,
+        redated=sum(len(each.redated) for each in effects),
+    )
+
+
+@handles(op.POLICIES)
+def policies(call: Call, request: governing.InTenant) -> list[PolicyVersion]:
+    call.turn_to(request.tenant or call.tenant)
+    return [
+        PolicyVersion(
+            version=file.version,
+            applied_at=moment(file.applied_at),
+            initiator=file.initiator,
+            own=file.own,
+            text=file.text,
+        )
+        for file in governance.where(call.db, PolicyFile, call.tenant, "true ORDER BY version DESC")
+    ]
+
+
+def _default_policies(call: Call) -> str:
+    call.release()
+    with call.links.view(topics.SYSTEM_TENANT) as view:
+        file = governance.policy_file(view.db, topics.SYSTEM_TENANT)
+    assert file is not None, "`init` stores the default before it creates the operator's key"
+    return file.text
+
+
+def _key(call: Call, id: str) -> Key:
+    found = governance.one(call.db, Credential, call.tenant, id)
+    assert found is not None, "a credential is never removed"
+    return _shown(found)
+
+
+def _shown(key: Credential) -> Key:
+    plain = ("id", "tenant", "role", "label", "agent", "purposes", "origin", "access")
+    fields = {name: getattr(key, name) for name in plain}
+    return Key(created_at=moment(key.created_at), revoked_at=moment(key.revoked_at), **fields)

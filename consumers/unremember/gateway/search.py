@@ -1,0 +1,112 @@
+"""Searches the gated rows. Their words and vectors stay in RAM for as long as Postgres says that nothing changed."""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from unremember.embedding.load import dimensions_of, load_embedder
+from unremember.events.governance import Deployment
+from unremember.model.errors import Refused
+from unremember.model.reasons import Reason
+from unremember.model.settings import Settings
+from unremember.search.corpus import Corpus, Document
+from unremember.search.ranking import Hit, rank
+from unremember.store import searchable
+from unremember.store.database import Database
+from unremember.store.gates import Sight
+
+# Bounds how long the words of a forgotten memory stay in the RAM of a gateway that nobody asks.
+_IDLE_SECONDS = 300
+_LOAD = 5000
+
+
+@dataclass(frozen=True)
+class _Scope:
+    corpus: Corpus
+    has_vectors: bool  # Those of a scope too large for the cache stay in Postgres, and pgvector scans them.
+    version: str
+    since: int
+    until: int
+
+
+class Search:
+    """Safe to share between threads."""
+
+    def __init__(self, settings: Settings, deployment: Deployment) -> None:
+        self._embedder, self._identity = load_embedder(settings), deployment.embedder
+        self._dimensions = dimensions_of(deployment.embedder)
+        self._budget = settings.search_cache_mb * 2**20
+        self._scopes: OrderedDict[Hashable, tuple[_Scope, int, float]] = OrderedDict()  # With size and last use.
+        self._size = 0
+        self._lock = threading.Lock()
+        self._loading = [threading.Lock() for _ in range(64)]
+        threading.Thread(target=self._sweep, name="search-sweeper", daemon=True).start()
+
+    def hits(self, db: Database, sight: Sight, query: str, limit: int) -> list[Hit]:
+        """Ranked as if nothing but the rows that pass the gates existed."""
+        if self._embedder.identity != self._identity:
+            raise Refused(Reason.EMBEDDER_CHANGED)
+        plain = replace(sight, as_of=None, marks=(), key_prefix=None, where={}, content_where={})
+        scope = self._current(db, plain)
+        keys = scope.corpus.keys if sight == plain else searchable.gated(db, sight).keys
+        if not len(keys):
+            return []
+        corpus = scope.corpus
+        if sight.as_of is not None:
+            corpus = self._covering(db, sight, corpus, keys, vectors=scope.has_vectors)
+        vector = self._embedder.embed_query(query)
+        scanned = None if scope.has_vectors else searchable.similarities(db, sight.tenant, keys, vector)
+        return rank(corpus.select(keys), query, vector, limit=limit, now=sight.as_of or sight.now, similarity=scanned)
+
+    def _current(self, db: Database, sight: Sight) -> _Scope:
+        name, version = (sight.tenant, sight.scopes, sight.purposes, sight.types), searchable.version(db, sight)
+        with self._loading[hash(name) % len(self._loading)]:
+            scope = self._scopes.get(name, (None,))[0]
+            if scope is None or scope.version != version or not scope.since <= sight.now < scope.until:
+                scope = self._refreshed(db, sight, scope, version)
+            self._keep(name, scope)
+        return scope
+
+    def _refreshed(self, db: Database, sight: Sight, old: _Scope | None, version: str) -> _Scope:
+        keys, until = searchable.gated(db, sight)
+        fits = len(keys) * (4 * self._dimensions + 600) <= self._budget
+        # After a rebuild a key may name other vectors, and the version then starts with another instance.
+        if old is None or old.has_vectors != fits or old.version[:36] != version[:36]:
+            corpus = Corpus([], self._dimensions)
+        else:
+            corpus = old.corpus if np.isin(old.corpus.keys, keys).all() else old.corpus.only(keys)
+        return _Scope(self._covering(db, sight, corpus, keys, vectors=fits), fits, version, sight.now, until)
+
+    def _covering(self, db: Database, sight: Sight, corpus: Corpus, keys: searchable.Keys, *, vectors: bool) -> Corpus:
+        missing = np.setdiff1d(keys, corpus.keys, assume_unique=True)
+        for start in range(0, len(missing), _LOAD):
+            rows = searchable.rows(db, sight.tenant, missing[start : start + _LOAD], vectors=vectors)
+            corpus = corpus.extended(list(map(Document._make, rows)))
+        return corpus
+
+    def _keep(self, name: Hashable, scope: _Scope) -> None:
+        with self._lock:
+            old, size, _ = self._scopes.pop(name, (None, 0, 0))
+            self._size -= size
+            size = size if old is scope else scope.corpus.nbytes + 4096
+            self._scopes[name] = scope, size, time.monotonic()
+            self._size += size
+            self._evict()
+
+    def _evict(self) -> None:
+        while self._scopes:
+            name, (_, size, used) = next(iter(self._scopes.items()))
+            if self._size <= self._budget and time.monotonic() - used < _IDLE_SECONDS:
+                return
+            del self._scopes[name]
+            self._size -= size
+
+    def _sweep(self) -> None:
+        while True:
+            time.sleep(10)
+            with self._lock:
+                self._evict()

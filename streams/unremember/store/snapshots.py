@@ -1,0 +1,109 @@
+"""Pooled, read-only snapshots for the gateway, and the signal that a gate has committed a step."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import NamedTuple
+
+import psycopg
+from psycopg_pool import ConnectionPool
+
+from unremember.events.governance import Credential
+from unremember.model.errors import Unavailable
+from unremember.model.settings import Settings
+from unremember.store.database import CONNECT, Database, configure, connect, decoder, translated
+
+_CONNECTIONS = 12
+
+
+class Standing(NamedTuple):
+    """How far a snapshot has come in one partition, and the caller's credential in it."""
+
+    ready: bool
+    step: int
+    time: int
+    log: str
+    credential: Credential | None
+
+
+class Pool:
+    def __init__(self, settings: Settings) -> None:
+        self._pool: ConnectionPool[Database] = ConnectionPool(
+            settings.postgres,
+            kwargs={**CONNECT, "application_name": "unremember-gateway"},
+            configure=_configure,
+            min_size=0,
+            max_size=_CONNECTIONS,
+            timeout=3,
+            # Its pauses between attempts double, so a long outage would otherwise be noticed to end late.
+            reconnect_timeout=0.5,
+            open=True,
+        )
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Database]:
+        """Every query in the block sees the same state. Nothing of one caller stays on the connection."""
+        with translated():
+            db = self._begin()
+            try:
+                yield db
+            finally:
+                with suppress(psycopg.Error):
+                    db.pgconn.exec_(b"COMMIT")  # Not a rollback, after which the driver prepares everything anew.
+                self._pool.putconn(db)
+
+    def close(self) -> None:
+        self._pool.close(timeout=1)
+
+    def _begin(self) -> Database:
+        for _ in range(_CONNECTIONS + 1):  # After a restart of Postgres, each pooled connection fails once.
+            db = self._pool.getconn()
+            with suppress(psycopg.OperationalError):
+                begun = db.pgconn.exec_(b"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+                if begun.status == psycopg.pq.ExecStatus.COMMAND_OK:
+                    return db
+            db.close()
+            self._pool.putconn(db)
+        raise Unavailable("Postgres")
+
+
+def _configure(db: Database) -> None:
+    configure(db)
+
+
+def standing(db: Database, partition: int, tenant: str, credential: str) -> Standing | None:
+    """None while the read model is missing, or its gate has not begun."""
+    try:
+        row = db.execute(
+            """SELECT ready, step, time, (SELECT log FROM identity),
+                      (SELECT to_json(c)::text FROM credentials c WHERE tenant = %s AND id = %s)
+               FROM progress WHERE partition = %s""",
+            (tenant, credential, partition),
+        ).fetchone()
+    except psycopg.errors.UndefinedTable:
+        return None
+    return None if row is None else Standing(row[0], row[1], row[2], row[3], row[4] and decoder(Credential)(row[4]))
+
+
+class Commits:
+    """Counts each partition's commits. It only hastens a waiter, who must also look of its own accord."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.counts = [0] * settings.partitions
+        self._moved = [threading.Condition() for _ in self.counts]
+        threading.Thread(target=self._listen, args=(settings,), name="commits", daemon=True).start()
+
+    def wait(self, partition: int, seen: int, timeout: float) -> None:
+        with self._moved[partition]:
+            self._moved[partition].wait_for(lambda: self.counts[partition] != seen, timeout)
+
+    def _listen(self, settings: Settings) -> None:
+        while True:
+            with suppress(Unavailable), translated(), closing(connect(settings, "unremember-listener")) as db:
+                db.execute("LISTEN unremember")
+                for notice in db.notifies():
+                    with suppress(ValueError, IndexError), self._moved[int(notice.payload)]:
+                        self.counts[int(notice.payload)] += 1
+                        self._moved[int(notice.payload)].notify_all()
+            time.sleep(0.5)
