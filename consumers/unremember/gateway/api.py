@@ -72,6 +72,7 @@ def bearer(request: Request) -> str:
 
 
 def _endpoint(links: Links, operation: Operation[Any, Any]) -> Callable[..., Coroutine[Any, Any, Response]]:
+    operation.request.model_rebuild()  # The client builds models lazily, and FastAPI needs them built.
     dump = TypeAdapter(operation.result).dump_json
 
     async def endpoint(http: Request, body: Any) -> Response:

@@ -2,12 +2,14 @@
 
 import gc
 from contextlib import closing
+from importlib import import_module
+from pkgutil import iter_modules
 
 import uvicorn
 from threadpoolctl import threadpool_limits
 
 from unremember.events.governance import Deployment
-from unremember.gateway import health
+from unremember.gateway import routes
 from unremember.gateway.api import api
 from unremember.gateway.links import Links
 from unremember.model.keyring import Keyring
@@ -18,7 +20,8 @@ def run(settings: Settings, keyring: Keyring, deployment: Deployment) -> None:
     threadpool_limits(1, user_api="blas")  # Calls run side by side, and BLAS's own threads would spin against them.
     with closing(Links(settings, keyring, deployment)) as links:
         app = api(links)
-        health.mount(app, links)
+        for module in iter_modules(routes.__path__):
+            import_module(f"{routes.__name__}.{module.name}").mount(app, links)
         gc.freeze()
         uvicorn.run(
             app,

@@ -1,7 +1,7 @@
-"""The one list of operations: the gateway serves it, the client calls it, and rights are checked against it."""
+"""Operations: the gateway serves them, the client calls them, and rights are checked against them."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from unremember.model import governing as g
 from unremember.model import requests as q
@@ -74,7 +74,3 @@ KEYS = Operation("keys/list", g.InTenant, list[r.Key], "read", _OVERSEERS, "A te
 APPLY_POLICY = Operation("policies/apply", g.ApplyPolicy, r.PolicyChange, "write", (), "Apply a policy file")
 POLICIES = Operation("policies/list", g.InTenant, list[r.PolicyVersion], "read", _OVERSEERS, "Policies, newest first")
 # fmt: on
-
-OPERATIONS: tuple[Operation[Any, Any], ...] = tuple(
-    each for each in list(globals().values()) if type(each) is Operation
-)

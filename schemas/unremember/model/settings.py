@@ -42,6 +42,7 @@ class Settings(BaseSettings):
     search_cache_mb: int = Field(384, ge=0, description="Memory that a gateway may spend on searched scopes.")
 
     scrub_every: float = Field(3600, gt=0, description="Seconds between scheduled scrubs.")
+    backup_every: float | None = Field(None, gt=0, description="Seconds between scheduled backups. By default, none.")
     provider_erasure_days: float = Field(
         30, ge=0, description="How long the provider says deleted bytes may stay in files that we cannot see."
     )

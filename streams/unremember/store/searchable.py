@@ -12,7 +12,7 @@ from unremember.store.gates import BODY, Sight
 Keys = NDArray[np.int64]
 
 # A key names one revision of one memory, and rises with the order of arrival.
-_KEY = "(m.seq << 20 | m.revision & 1048575)"
+_KEY = "((m.seq << 20) | (m.revision & 1048575))"
 _BY_KEY = f"""unnest(%(keys)s::bigint[]) AS wanted(key) CROSS JOIN LATERAL (
     SELECT * FROM memories WHERE tenant = %(tenant)s AND seq = wanted.key >> 20 OFFSET 0) m {BODY}"""
 _TURNS = ("expires_at", "valid_from", "valid_to", "superseded_at", "stale_at")
