@@ -2,11 +2,13 @@
 
 import hashlib
 from pathlib import Path
+from typing import NamedTuple
 
 from psycopg import errors
 
 from unremember.model.errors import Misconfigured
-from unremember.store.database import SCHEMA, Database, value
+from unremember.store.database import SCHEMA, Database, decoder, translated, value
+from unremember.store.progress import Projected
 
 _SQL = Path(__file__).with_name("schema.sql").read_text()
 
@@ -44,6 +46,27 @@ def drop(db: Database) -> None:
         if value(db, f"SELECT to_regclass('{SCHEMA}.progress')"):
             db.execute("LOCK progress")  # Every step and read takes this table first, so none can deadlock with us.
         db.execute(f"DROP SCHEMA IF EXISTS {SCHEMA} CASCADE")
+
+
+class Standing(NamedTuple):
+    instance: str  # New each time that the tables are made.
+    log: str
+    partitions: list[Projected]
+
+
+def standing(db: Database) -> Standing:
+    """How far every partition has come, at one moment. Raises Unavailable while there is no read model."""
+    with translated():
+        query = "SELECT instance::text, log, to_json(p)::text FROM progress p, identity ORDER BY partition"
+        rows = db.execute(query).fetchall()
+    instance, log, _ = rows[0] if rows else ("", "", "")
+    return Standing(instance, log, [decoder(Projected)(row[2]) for row in rows])
+
+
+def gates_connected(db: Database) -> bool:
+    query = """SELECT count(*) FROM pg_stat_activity
+               WHERE datname = current_database() AND starts_with(application_name, 'unremember-gate-')"""
+    return bool(value(db, query))
 
 
 def _lock(db: Database) -> None:
