@@ -1,40 +1,96 @@
-"""`unremember policy check`: what a policy file would do. It needs no running stack and changes nothing."""
+"""`policy check`, `policy apply`, `policy show` and `policy history`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from unremember.cli.access import client
 from unremember.cli.commands import GOVERNANCE, group
-from unremember.cli.output import Json, console, print_json, print_table
+from unremember.cli.commands.daily import DryRun
+from unremember.cli.commands.keys import Tenant
+from unremember.cli.output import Json, Yes, confirm, console, print_json, print_table
+from unremember.cli.wording import counted
 from unremember.model.durations import MICROSECOND, SECOND, describe_duration
+from unremember.model.errors import Refused
+from unremember.model.reasons import Reason
 
 if TYPE_CHECKING:
-    from unremember.rules.policy import Terms
+    from unremember.model.results import PolicyChange
+    from unremember.rules.policy import Policies, Terms
     from unremember.rules.policy_check import Report, Row
 
 PANEL = GOVERNANCE
+File = Annotated[Path, typer.Argument(help="A policy file.", exists=True, dir_okay=False)]
 
 
 def register(app: typer.Typer) -> None:
-    group(app, PANEL, "policy", "Check and apply retention policies.", check)
+    group(app, PANEL, "policy", "Check, apply and show retention policies.", check, apply, show, history)
 
 
-def check(
-    file: Annotated[Path, typer.Argument(help="A policy file.", exists=True, dir_okay=False)], json: Json = False
+def apply(
+    file: File,
+    tenant: Annotated[
+        str | None,
+        typer.Option(help="By default, your own; from the operator, all that have no policies of their own."),
+    ] = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    json: Json = False,
 ) -> None:
-    """Show what each agent, type and kind of personal data would get, and point out gaps."""
-    from unremember.rules import policy_check
-    from unremember.rules.policy_file import parse_policies
-
+    """Put a policy file in force. If it would destroy memories at once or within a week, it asks first."""
+    with _located(file, " The current policies stay in force."):
+        text, _ = _read(file)
+    memory = client()
     try:
-        policies = parse_policies(file.read_text(encoding="utf-8-sig"))
+        change = memory.apply_policy(text, tenant=tenant, confirm=yes, dry_run=dry_run)
+    except Refused as refusal:
+        if refusal.reason is not Reason.NEEDS_CONFIRMATION:
+            raise
+        preview = memory.apply_policy(text, tenant=tenant, dry_run=True)
+        confirm(f"{_harm(preview, 'would destroy')} Apply it?", yes=False)
+        change = memory.apply_policy(text, tenant=tenant, confirm=True)
+    if json:
+        print_json(change)
+        return
+    where = change.tenants[0] if len(change.tenants) == 1 else f"{len(change.tenants):,} tenants"
+    version = f" as version {change.version}" if change.version else ""
+    console.print(f"In force for {where}{version}." if change.applied else f"Preview for {where}. Nothing changed.")
+    console.print(_harm(change, "destroys" if change.applied else "would destroy"))
+    console.print(f"New terms for existing memories: {change.redated:,}.")
+
+
+def show(
+    version: Annotated[int | None, typer.Argument(help="By default, the one in force.")] = None,
+    tenant: Tenant = None,
+    json: Json = False,
+) -> None:
+    """Print a tenant's policy file, ready to be edited and applied."""
+    found = next((each for each in client().policies(tenant=tenant) if version in (None, each.version)), None)
+    if found is None:
+        raise Refused(Reason.NOT_FOUND, "There is no such version or tenant. See `unremember policy history`.")
+    print_json(found) if json else print(found.text, end="")
+
+
+def history(tenant: Tenant = None, json: Json = False) -> None:
+    """List the versions of a tenant's policies, newest first."""
+    versions = client().policies(tenant=tenant)
+    if json:
+        print_json(versions)
+        return
+    rows = [(v.version, f"{v.applied_at:%Y-%m-%d %H:%M}", v.initiator, "own" if v.own else "default") for v in versions]
+    print_table(("version", "applied, UTC", "by", "kind"), rows, empty="There is no such tenant.")
+
+
+def check(file: File, json: Json = False) -> None:
+    """Show what each agent, type and kind of personal data would get, and point out gaps. It needs no stack."""
+    from unremember.rules import policy_check
+
+    with _located(file):
+        _, policies = _read(file)
         report = policy_check.check(policies)
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"{file}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
-    except ValueError as error:
-        raise ValueError(f"{file}, {error}") from None
     if json:
         print_json({"rows": [_fields(row) for row in report.rows], "gaps": [gap._asdict() for gap in report.gaps]})
         return
@@ -42,6 +98,28 @@ def check(
     console.print(f"\n{file} is valid. Policies: {len(policies.policies)}. Gaps: {len(report.gaps) or 'none'}.")
     for gap in report.gaps:
         console.print(f"\n- {gap.message}")
+
+
+def _read(file: Path) -> tuple[str, "Policies"]:
+    from unremember.rules.policy_file import parse_policies
+
+    text = file.read_text(encoding="utf-8-sig")
+    return text, parse_policies(text)
+
+
+@contextmanager
+def _located(file: Path, outcome: str = "") -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{file}, line {line}: this is not UTF-8. Save the file as UTF-8.{outcome}") from None
+    except ValueError as error:
+        raise ValueError(f"{file}, {error}{outcome}") from None
+
+
+def _harm(change: "PolicyChange", verb: str) -> str:
+    return f"It {verb} {counted(change.expire_now)} at once, and {change.expire_soon:,} more within a week."
 
 
 def _fields(row: "Row") -> dict[str, Any]:
