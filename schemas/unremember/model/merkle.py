@@ -29,15 +29,17 @@ class Frontier:
     def hashes(self) -> tuple[bytes, ...]:
         return tuple(self._hashes)
 
-    def append(self, leaf_data: bytes) -> None:
+    def append(self, leaf_data: bytes) -> bytes:
+        """Take the next leaf, and give its hash."""
         # This runs for every audit entry, so both kinds of hash are written out in place.
         hashes, size = self._hashes, self.size
         self.size = size + 1
-        digest = sha256(b"\0" + leaf_data).digest()
+        leaf = digest = sha256(b"\0" + leaf_data).digest()
         while size & 1:
             digest = sha256(b"\1" + hashes.pop() + digest).digest()
             size >>= 1
         hashes.append(digest)
+        return leaf
 
     def root(self) -> bytes:
         if not self._hashes:

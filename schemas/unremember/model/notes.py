@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64decode, b64encode
+from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -60,6 +61,17 @@ def open_note(note: str, verifier_key: str) -> str:
     return text
 
 
+def public_key_of(key: Ed25519PrivateKey) -> str:
+    """What `unremember audit key` prints."""
+    return verifier_key(KEY_NAME, key.public_key())
+
+
+def checked_key(text: str) -> str:
+    """The public key without surrounding space. Raises ValueError if it is none."""
+    _parse_key(text)
+    return text.strip()
+
+
 def checkpoint_text(origin: str, size: int, root: bytes) -> str:
     """The text to sign for the tree of `size` leaves in the log named `origin`."""
     text = f"{origin}\n{size}\n{b64encode(root).decode()}\n"
@@ -82,6 +94,7 @@ def _key_id(name: str, key: Ed25519PublicKey) -> bytes:
     return sha256(name.encode() + b"\n" + _ED25519 + key.public_bytes_raw()).digest()[:4]
 
 
+@lru_cache(maxsize=8)
 def _parse_key(text: str) -> tuple[str, bytes, Ed25519PublicKey]:
     if match := _KEY.fullmatch(text.strip()):
         name, key_id, raw = match[1], bytes.fromhex(match[2]), b64decode(match[3])
