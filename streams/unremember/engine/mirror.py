@@ -1,4 +1,4 @@
-"""Copies `revocations`, `governance` and `audit` to the vault, so that they outlive Kafka."""
+"""Copies `revocations`, `governance`, `audit` and `purges` to the vault, so that they outlive Kafka."""
 
 import threading
 import time
@@ -15,7 +15,7 @@ from unremember.log.reader import Reader
 from unremember.model.errors import Misconfigured, Unavailable
 from unremember.store import layout
 from unremember.store.database import Database
-from unremember.vault.mirrored import TOPICS, Copied, Log, Place, Segment, Strand, end_of, reaches
+from unremember.vault.mirrored import TOPICS, Copied, Log, Place, Segment, Strand, end_of, mark_whole, reaches
 from unremember.vault.open import open_vault
 from unremember.vault.vault import Vault
 
@@ -64,6 +64,8 @@ def mirror(desk: Desk) -> bool:
                 reader = reader or stack.enter_context(Reader(desk.settings))
                 wrote |= extend(strand, chain, reader, each.partition, end, each.time)
             known.stored[each.partition] = (end, time.monotonic())
+        if reader is not None:
+            mark_whole(known.vault, known.log)
     return wrote
 
 

@@ -10,7 +10,8 @@ from unremember.model.errors import Misconfigured
 from unremember.vault.folders import MIRROR
 from unremember.vault.vault import Vault
 
-TOPICS = (topics.AUDIT, topics.REVOCATIONS, topics.GOVERNANCE)
+# With the tombstones, since a backup cannot hold those of what was learned and forgotten after it.
+TOPICS = (topics.AUDIT, topics.REVOCATIONS, topics.GOVERNANCE, topics.PURGES)
 
 Place = tuple[int, ...]  # An offset in each of TOPICS.
 BEGINNING: Place = (0,) * len(TOPICS)
@@ -59,6 +60,16 @@ def logs(vault: Vault, fingerprint: str) -> list[Log]:
     return sorted(Log(fingerprint, int(generation), id, int(partitions)) for generation, id, partitions in found)
 
 
+def is_whole(vault: Vault, log: Log) -> bool:
+    """Whether every partition was stored at least once. From then on, one that is absent has gone missing."""
+    return vault.get(MIRROR, f"{log.name}/whole") is not None
+
+
+def mark_whole(vault: Vault, log: Log) -> None:
+    if not is_whole(vault, log):
+        vault.put(MIRROR, f"{log.name}/whole", b"whole")
+
+
 def reaches(place: Place, other: Place) -> bool:
     return all(ours >= theirs for ours, theirs in zip(place, other, strict=True))
 
@@ -99,7 +110,7 @@ class Strand:
             within = [each for each in self._segments() if reaches(each.start, start) and reaches(end, each.end)]
             self._vault.delete(MIRROR, [self._folder + each.name for each in within if each[:2] != added[:2]])
 
-    def records(self) -> Iterator[Copied]:
+    def records(self, *, required: bool) -> Iterator[Copied]:
         """All that it holds, each topic in order. Raises Misconfigured if any of it is missing or damaged."""
         place, head = BEGINNING, self.head()
         for _ in range(10):  # While its log still runs, segments are replaced by longer ones.
@@ -111,7 +122,7 @@ class Strand:
                     yield from (record for record in found if record.offset >= place[record.topic])
                     place = tuple(map(max, place, segment.end))
             else:
-                if head is None or reaches(place, head.end):
+                if reaches(place, head.end) if head else not required:
                     return
         raise Misconfigured(
             f"Part of the ledger is missing from the vault's {MIRROR.name}/{self._folder}, so forgotten memories "
