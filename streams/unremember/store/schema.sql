@@ -58,8 +58,14 @@ BEGIN
 END $$;
 
 -- Where removed text may still lie in files: a part of `bodies`, or 'log' for Kafka and the WAL alone.
-CREATE TABLE litter (number bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, place text NOT NULL);
+CREATE TABLE litter (
+    number bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, place text NOT NULL, at timestamptz NOT NULL DEFAULT now()
+);
 COMMENT ON TABLE litter IS 'No content.';
+
+-- Topic settings that a scrub has changed for the moment, with what they were. NULL is the broker's default.
+CREATE TABLE borrowed (topic text, setting text, original text, PRIMARY KEY (topic, setting));
+COMMENT ON TABLE borrowed IS 'No content.';
 
 -- Changes whenever what a scope, or a tenant, may be served changes.
 CREATE TABLE versions (id mark PRIMARY KEY, version uuid NOT NULL DEFAULT gen_random_uuid()) WITH (fillfactor = 50);
