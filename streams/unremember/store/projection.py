@@ -13,6 +13,7 @@ from pgvector.psycopg import register_vector
 from unremember.events.audit import DISCLOSURES, Entry
 from unremember.events.facts import Body, Fact, Lineage, Padding, Removed, Revocation, SharedValue, State, Tombstone
 from unremember.events.governance import Cut, Deployment, Hold, Receipt
+from unremember.model.clock import DAY
 from unremember.store.database import Database, array, each
 
 # Their ids are keyed by tenant already, so the id alone is their primary key.
@@ -138,10 +139,7 @@ class Projection:
         )
 
     def _record(self, entries: list[Entry]) -> None:
-        self._db.execute(
-            "INSERT INTO audit SELECT * FROM json_populate_recordset(NULL::audit, %s) ON CONFLICT DO NOTHING",
-            (_json(entries),),
-        )
+        self._db.execute(_RECORD, (_json(entries),))
         given = {
             (id, entry.agent or entry.initiator, entry.action in ("export", "access"))
             for entry in entries
@@ -159,6 +157,21 @@ class Projection:
         self._db.execute(f"INSERT INTO versions SELECT unnest(%s::text[]) {_NEW_VERSION}", (array(ids),))
 
 
+_SHAPE = "action, reason, detail, agent, policy_ids, pii_categories"
+# Only entries that were not there yet are added to the sums.
+_RECORD = f"""
+    WITH fresh AS (
+        INSERT INTO audit SELECT * FROM json_populate_recordset(NULL::audit, %s) ON CONFLICT DO NOTHING
+        RETURNING tenant, seq, at, {_SHAPE}),
+    sums AS (
+        SELECT tenant, at / {DAY} AS day, substr(sha256(convert_to(ROW({_SHAPE})::text, 'UTF8')), 1, 12) AS shape,
+               {_SHAPE}, count(*) AS entries, min(seq) AS first_seq, max(seq) AS last_seq,
+               array_agg(seq / 1024) AS blocks
+        FROM fresh GROUP BY tenant, day, {_SHAPE}),
+    blocks AS (INSERT INTO audit_blocks SELECT DISTINCT tenant, shape, unnest(blocks) FROM sums ON CONFLICT DO NOTHING)
+    INSERT INTO audit_days AS d SELECT tenant, day, shape, {_SHAPE}, entries, first_seq, last_seq FROM sums
+    ON CONFLICT (tenant, day, shape) DO UPDATE SET entries = d.entries + excluded.entries,
+        first_seq = least(d.first_seq, excluded.first_seq), last_seq = greatest(d.last_seq, excluded.last_seq)"""
 _NEW_VERSION = "ON CONFLICT (id) DO UPDATE SET version = excluded.version"
 _BODY_TYPES = "text text int4 int8 bool text text text text[] text text text bytea halfvec[]".split()  # noqa: SIM905
 

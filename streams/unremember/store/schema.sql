@@ -31,6 +31,7 @@ CREATE INDEX ON memories (echo);
 CREATE INDEX ON memories USING gin (marks) WITH (gin_pending_list_limit = 256);
 CREATE INDEX ON memories (expires_at) WHERE phase = 'live';
 CREATE INDEX ON memories ((expires_at + archive_for)) WHERE phase = 'archived';
+CREATE INDEX ON memories (conflicted_until) WHERE conflicted_until IS NOT NULL;
 CREATE INDEX ON memories (id) WHERE stored_from < wanted_from;
 COMMENT ON TABLE memories IS 'No content: marks only. A purge deletes the row.';
 
@@ -156,6 +157,18 @@ CREATE TABLE audit (
 CREATE INDEX ON audit (id) WHERE id <> '';
 CREATE INDEX ON audit (memory_id) WHERE memory_id IS NOT NULL AND id <> '';
 COMMENT ON TABLE audit IS 'No content: ids, keyed checksums and labels only.';
+
+-- The audit trail in sums, for history and charts. A shape stands for the six columns after it. The two tables take
+-- the place of indexes on `audit`: they cost a row for each shape in a step, where an index costs one for each entry.
+CREATE TABLE audit_days (
+    tenant mark, day int, shape bytea, action text, reason text, detail text, agent text, policy_ids text[],
+    pii_categories text[], entries bigint, first_seq bigint, last_seq bigint, PRIMARY KEY (tenant, day, shape)
+) WITH (fillfactor = 70);
+COMMENT ON TABLE audit_days IS 'No content: labels and counts only.';
+
+-- Which runs of 1,024 entries hold a shape, so that a search reads only those.
+CREATE TABLE audit_blocks (tenant mark, shape bytea, block bigint, PRIMARY KEY (tenant, shape, block));
+COMMENT ON TABLE audit_blocks IS 'No content.';
 
 CREATE TABLE checkpoints (tenant mark, id mark, size bigint, at bigint, note text, PRIMARY KEY (tenant, id));
 COMMENT ON TABLE checkpoints IS 'No content. It holds the latest checkpoint of each tenant.';
