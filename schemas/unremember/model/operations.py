@@ -18,7 +18,7 @@ class Operation(Generic[Q, R]):
     name: str
     request: type[Q]
     result: type[R]
-    access: Literal["read", "write"]
+    access: Literal["read", "write", "any"]
     roles: tuple[Role, ...]  # An admin does all.
     summary: str
 

@@ -1,7 +1,7 @@
 """What each role may do in Kafka: the least that its job needs."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,9 +74,9 @@ RIGHTS: dict[str, set[Right]] = {
 ROLES = (ADMIN, *RIGHTS)
 
 
-def grant(settings: Settings) -> None:
+def grant(settings: Settings, roles: Mapping[str, set[Right]] = RIGHTS) -> None:
     """Give each principal `User:<role>` its rights. Nothing is taken away. On return a broker has applied them."""
-    wanted = {_binding(settings, role, right) for role, rights in RIGHTS.items() for right in rights}
+    wanted = {_binding(settings, role, right) for role, rights in roles.items() for right in rights}
     unset: Any = None  # Matches all, which the library's annotations do not allow for.
     everything = AclBindingFilter(
         ResourceType.ANY, unset, ResourcePatternType.ANY, unset, unset, Op.ANY, AclPermissionType.ALLOW
