@@ -27,6 +27,7 @@ def given(**options: Any) -> dict[str, Any]:
 def operator_settings() -> "Settings":
     """The UNREMEMBER_* variables; or, where they name no Kafka, the local stack's settings."""
     from pydantic import ValidationError
+    from pydantic_settings import SettingsError
 
     from unremember.model.settings import Settings
 
@@ -40,6 +41,9 @@ def operator_settings() -> "Settings":
     except ValidationError as error:
         faults = (f"UNREMEMBER_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
         raise Misconfigured("; ".join(faults)) from None
+    except SettingsError:
+        example = '{"security.protocol": "SASL_SSL"}'
+        raise Misconfigured(f"UNREMEMBER_KAFKA_OPTIONS must be a JSON object, such as {example}.") from None
 
 
 def opened() -> "tuple[Settings, Keyring, Deployment]":

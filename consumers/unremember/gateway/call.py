@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from unremember.events.audit import Entry
 from unremember.events.commands import Command, Note
 from unremember.gateway.links import Links, View
+from unremember.gateway.traffic import traffic_of
 from unremember.model.errors import Pending, Refused
 from unremember.model.operations import Operation, Q, R
 from unremember.model.reasons import Reason
@@ -21,6 +22,8 @@ from unremember.store.database import Database, translated
 C = TypeVar("C", bound=Command)
 HANDLERS: dict[str, tuple[Operation[Any, Any], Callable[["Call", Any], Any]]] = {}
 _POLL = 0.25
+# These cut the log at its end, and must find there every write that the gateway has been given.
+_CUTTING = frozenset({"forget", "erase", "readmit", "offboard", "values/delete"})
 
 
 class Decided(Refused):
@@ -35,7 +38,7 @@ def handles(operation: Operation[Q, R]) -> Callable[[Callable[["Call", Q], R]], 
     return register
 
 
-def perform(links: Links, token: str, operation: Operation[Q, R], request: Q) -> R:
+def perform(links: Links, token: str | Token, operation: Operation[Q, R], request: Q) -> R:
     """The one way in, for every interface."""
     with calling(links, token, operation) as call:
         result: R = HANDLERS[operation.name][1](call, request)
@@ -43,12 +46,17 @@ def perform(links: Links, token: str, operation: Operation[Q, R], request: Q) ->
 
 
 @contextmanager
-def calling(links: Links, token: str, operation: Operation[Any, Any]) -> Iterator["Call"]:
+def calling(links: Links, token: str | Token, operation: Operation[Any, Any]) -> Iterator["Call"]:
     """A call whose credential may use this operation. A refusal is in the audit trail before the caller hears it."""
+    token = genuine(links, token) if isinstance(token, str) else token  # A Token has been through `genuine`.
+    traffic = traffic_of(links)
+    traffic.admit(token, operation)
     with translated(), ExitStack() as held:
-        call = Call(links, _genuine(links, token), operation, held)
+        call = Call(links, token, operation, held)
         try:
             rights.permit(call.credential, operation)
+            if operation.name in _CUTTING:
+                traffic.feeds.flush(call.tenant)
             yield call
         except Decided:
             raise
@@ -57,7 +65,8 @@ def calling(links: Links, token: str, operation: Operation[Any, Any]) -> Iterato
             raise
 
 
-def _genuine(links: Links, text: str) -> Token:
+def genuine(links: Links, text: str) -> Token:
+    """The token, if this keyring made it. That takes no query, and does not show that it is still in force."""
     try:
         token = Token.parse(text)
     except ValueError:
@@ -135,13 +144,16 @@ class Call:
         return self.links.commits.counts[self.links.partition(self.tenant)]
 
     def steps(self, seen: int, timeout: float, left_to_do: Callable[[], int] = lambda: 1) -> Iterator[None]:
-        """Yields whenever the gate may have decided more, until nothing is left or `timeout` passes with no change."""
-        partition, commits = self.links.partition(self.tenant), self.links.commits
+        """Yields whenever the gate may have decided more, until nothing is left or `timeout` passes with no change.
+
+        It ends sooner when the gateway is stopping, so that the caller hears "pending" and not a broken connection.
+        """
+        partition, commits, traffic = self.links.partition(self.tenant), self.links.commits, traffic_of(self.links)
         before, deadline = 0, 0.0
         while remaining := left_to_do():
             if remaining != before:
                 before, deadline = remaining, time.monotonic() + timeout
-            if (left := deadline - time.monotonic()) <= 0:
+            if (left := min(deadline, traffic.closes_at) - time.monotonic()) <= 0:
                 return
             self.release()
             commits.wait(partition, seen, min(left, _POLL))

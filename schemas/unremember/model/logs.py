@@ -2,6 +2,7 @@
 
 import json
 import logging
+import threading
 import traceback
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,13 +29,25 @@ class _Lines(logging.Formatter):
             "logger": record.name,
             "message": record.getMessage() if ours else str(record.msg).partition("\n")[0][:200],
         }
+        if ours:
+            line |= getattr(record, "fields", {})
         if record.exc_info and record.exc_info[1]:
             line["error"] = describe(record.exc_info[1])
         return json.dumps(line)
 
 
 def start_logging() -> None:
+    """Our own loggers may add content-free keys to a line, with `extra={"fields": {...}}`."""
     handler = logging.StreamHandler()
     handler.setFormatter(_Lines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
     logging.getLogger("unremember").setLevel(logging.INFO)
+    threading.excepthook = _thread_failed
+
+
+def _thread_failed(failure: threading.ExceptHookArgs) -> None:
+    # Python's own hook would print the error's message.
+    if not isinstance(failure.exc_value, SystemExit):
+        name = failure.thread.name if failure.thread else ""
+        logging.getLogger("unremember").error("The thread %s failed", name, exc_info=failure.exc_value)

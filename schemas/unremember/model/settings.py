@@ -9,7 +9,10 @@ from unremember.model.home import cache_folder, home_folder
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="UNREMEMBER_", frozen=True, hide_input_in_errors=True)
+    # Deployment tools pass an unset variable on as an empty one.
+    model_config = SettingsConfigDict(
+        env_prefix="UNREMEMBER_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
 
     kafka: str = Field("localhost:9092", description="Bootstrap servers.")
     kafka_options: dict[str, str] = Field(
@@ -38,8 +41,22 @@ class Settings(BaseSettings):
     embedder_key: str | None = Field(None, repr=False, description="The API key for `embedder_url`.")
 
     host: str = Field("127.0.0.1", description="The address that the gateway listens on.")
-    port: int = Field(8080, description="The gateway's port.")
+    port: int = Field(8080, ge=0, le=65535, description="The gateway's port.")
+    probe_port: int | None = Field(
+        None, ge=1, le=65535, description="Where `worker --only` answers /healthz, /readyz and /metrics, on `host`."
+    )
     search_cache_mb: int = Field(384, ge=0, description="Memory that a gateway may spend on searched scopes.")
+    request_memory_mb: int = Field(
+        256, ge=16, description="Memory that a gateway may spend on large requests at once. One tenant gets half."
+    )
+    rate_limit: float = Field(10_000, gt=0, description="Calls a second for each credential, at each gateway.")
+    backlog_limit: int = Field(
+        50_000, ge=1, description="New writes are refused while this many records wait in `memory` or in `commands`."
+    )
+    min_free_mb: int = Field(512, ge=0, description="New writes are refused while a watched disk has less room.")
+    watched_disks: str = Field(
+        "", description="Folders whose disks to watch, joined by `:`, besides `kafka_files` and the vault's."
+    )
 
     scrub_every: float = Field(3600, gt=0, description="Seconds between scheduled scrubs.")
     backup_every: float | None = Field(None, gt=0, description="Seconds between scheduled backups. By default, none.")

@@ -1,11 +1,12 @@
 """`init`, `worker` and `serve`: Unremember against any Kafka and Postgres."""
 
+import logging
 import os
 import signal
 import subprocess
 import sys
 from importlib import import_module
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, NoReturn, get_args
 
 import typer
 
@@ -13,6 +14,8 @@ from unremember.cli.access import opened, operator_settings
 from unremember.cli.commands import OPERATIONS, add
 from unremember.cli.output import Json, console, print_json
 from unremember.model.logs import start_logging
+
+log = logging.getLogger(__name__)
 
 PANEL = OPERATIONS
 Worker = Literal["tagger", "gate", "janitor"]
@@ -25,12 +28,18 @@ def register(app: typer.Typer) -> None:
 def init(
     json: Json = False,
     show_token: Annotated[bool, typer.Option("--show-token", help="Also print the operator's token.")] = False,
+    grant: Annotated[
+        bool, typer.Option("--grant", help="Also give each Kafka principal User:<role> the rights of its role.")
+    ] = False,
 ) -> None:
     """Create the topics, the keyring and the operator's credential. Running it again changes nothing."""
     from unremember.engine.founding import found
+    from unremember.log import access
 
     settings = operator_settings()
     keyring = found(settings)
+    if grant:
+        access.grant(settings)
     # Only on request: this often runs as a job whose output goes to a log.
     token = keyring.root_token().text if show_token else None
     if json:
@@ -45,14 +54,41 @@ def worker(
     json: Json = False,
 ) -> None:
     """Run the tagger, the gate and the janitor until stopped. The log is JSON lines."""
+    _become_service()
+    if only is None:
+        _run_all()
+    from unremember.processors import probes
+
+    # Each worker is safe to end at any moment. The tagger and the gate replace this, to leave their group first.
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+    settings, keyring, deployment = opened()
+    probes.serve(settings)
+    run = import_module(f"unremember.processors.{only}").run
+    if only == "janitor":
+        probes.STARTED.set()
+    log.info("The %s is starting", only)
+    run(settings, keyring, deployment)
+
+
+def serve(json: Json = False) -> None:
+    """Run the gateway until stopped: the HTTP API and the dashboard. The log is JSON lines."""
+    _become_service()
+    from unremember.gateway.server import run
+
+    run(*opened())
+
+
+def _become_service() -> None:
     start_logging()
-    if only is not None:
-        import_module(f"unremember.processors.{only}").run(*opened())
-        return
-    children = [
-        subprocess.Popen([sys.executable, "-m", "unremember.cli", "worker", "--only", n]) for n in get_args(Worker)
-    ]
+    # Without a handler, the first process of a container ignores the signal.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+
+def _run_all() -> NoReturn:
+    opened()  # A wrong set-up is reported once, and with its own exit code.
+    line = [sys.executable, "-m", "unremember.cli", "worker", "--only"]
+    variables = os.environ | {"UNREMEMBER_PROBE_PORT": ""}  # Three processes cannot share one port.
+    children = [subprocess.Popen([*line, name], env=variables) for name in get_args(Worker)]
     try:
         os.wait()  # When one ends all do, so that whatever supervises this command starts them again.
     finally:
@@ -61,11 +97,3 @@ def worker(
         for child in children:
             child.wait()
     raise typer.Exit(1)
-
-
-def serve(json: Json = False) -> None:
-    """Run the gateway until stopped: the HTTP API and the dashboard. The log is JSON lines."""
-    from unremember.gateway.server import run
-
-    start_logging()
-    run(*opened())
