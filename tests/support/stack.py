@@ -104,3 +104,16 @@ def _postgres(record):
         .with_env("POSTGRES_INITDB_ARGS", " ".join(database.INITDB_OPTIONS))
         .with_command(["postgres", *database.options()])
     )
+
+
+@contextmanager
+def without(stack, *names):
+    """The stack with these processes stopped, and whole again afterwards."""
+    try:
+        for name in names:
+            stack.stop(name)
+        yield
+    finally:
+        for name in names:
+            stack.start(name)
+        stack.wait_ready()

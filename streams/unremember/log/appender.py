@@ -86,7 +86,8 @@ class Appender:
 
     def _report(self) -> None:
         while not self._closed:
-            with suppress(KafkaException):  # A fatal error also reaches whoever appends next.
+            # A fatal error also reaches whoever appends next. With a logger set, it can arrive as a SystemError.
+            with suppress(KafkaException, SystemError):
                 self._producer.poll(0.2)
 
 
