@@ -7,7 +7,7 @@ from unremember.cli.output import console, plain, print_json, print_table
 from unremember.model.content import as_text
 
 if TYPE_CHECKING:
-    from unremember.model.results import Receipt, Record
+    from unremember.model.results import Location, Receipt, Record
 
 
 def show_memories(memories: "Iterable[Record]", *, json: bool, empty: str) -> None:
@@ -39,11 +39,8 @@ def show_receipt(receipt: "Receipt", *, json: bool) -> None:
     if receipt.derived or receipt.others:
         console.print(f"Derived from the others: {receipt.derived:,}. Other people's or shared: {receipt.others:,}.")
     if receipt.locations:
-        rows = [
-            (each.name, each.state, (when := each.done_at or each.deadline) and f"{when:%Y-%m-%d %H:%M}", each.note)
-            for each in receipt.locations
-        ]
-        print_table(("location", "state", "UTC", ""), rows, empty="")
+        rows = [(each.name, each.state, each.count, _when(each), each.note) for each in receipt.locations]
+        print_table(("location", "state", "count", "UTC", ""), rows, empty="")
     for kept in receipt.held:
         case, until = f", case {kept.case}" if kept.case else "", f", until {kept.until:%Y-%m-%d}" if kept.until else ""
         console.print(f"Hidden and kept: {kept.count:,} ({kept.why}{case}{until}).", style="yellow")
@@ -51,3 +48,9 @@ def show_receipt(receipt: "Receipt", *, json: bool) -> None:
         console.print(f"Had been given to: {', '.join(receipt.recalled_by)}.")
     if receipt.id:
         console.print(f"Out of reach: {' '.join(receipt.out_of_reach)}", style="dim")
+
+
+def _when(location: "Location") -> str | None:
+    if location.done_at:
+        return f"{location.done_at:%Y-%m-%d %H:%M}"
+    return f"by {location.deadline:%Y-%m-%d %H:%M}" if location.deadline else None

@@ -3,6 +3,7 @@
 import logging
 import time
 from dataclasses import dataclass
+from functools import cached_property
 
 from unremember.engine import policy_change
 from unremember.engine.sending import Sender
@@ -11,12 +12,15 @@ from unremember.engine.ticking import SIGN_EVERY
 from unremember.events import topics
 from unremember.events.commands import ApplyPolicy, Command, Tick
 from unremember.events.governance import Cursor, PolicyFile
+from unremember.log.offsets import Offsets
 from unremember.model import clock
 from unremember.model.errors import Unavailable
 from unremember.model.keyring import Keyring
 from unremember.model.settings import Settings
 from unremember.store import governance, ledger
 from unremember.store.database import Database
+from unremember.vault.open import open_vault
+from unremember.vault.vault import Vault
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +33,14 @@ class Desk:
     keyring: Keyring
     db: Database
     sender: Sender
+
+    @cached_property
+    def offsets(self) -> Offsets:
+        return Offsets(self.settings)
+
+    @cached_property
+    def vault(self) -> Vault:
+        return open_vault(self.settings, self.keyring)
 
     def order(self, *commands: Command, timeout: float = 120) -> None:
         """Send commands, and return once the gate has decided them."""

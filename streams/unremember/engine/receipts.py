@@ -10,16 +10,17 @@ from unremember.events.governance import Backup, Copy, Cut, Receipt
 from unremember.model.errors import Refused
 from unremember.model.reasons import Reason
 from unremember.rules import rights, stages
-from unremember.store import governance
+from unremember.store import governance, receipts
 from unremember.store import progress as projected
 from unremember.store.database import load
 
-_WAITING = {"removed": ["hidden"], "scrubbed": ["removed"], "complete": ["removed", "scrubbed"]}
+_CHUNK = 2000
 
 
 def progress(step: Step, command: Progress) -> None:
+    """Moves a bounded number. The janitor asks again while any is left."""
     db, tenant = step.db, command.tenant
-    waiting = governance.where(db, Receipt, tenant, "stage = ANY(%(stages)s)", stages=_WAITING[command.stage])
+    waiting = receipts.movable(db, command, _CHUNK)
     lifetime = policies_of(db, tenant)[0].receipt_lifetime
     backups, copies = governance.where(db, Backup, topics.SYSTEM_TENANT), governance.where(db, Copy, tenant)
     # Backups are recorded by another partition. While that one catches up, their absence proves nothing.

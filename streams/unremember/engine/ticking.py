@@ -15,15 +15,16 @@ _EXPIRIES = 20_000
 
 def tick(step: Step, command: Tick) -> None:
     tenant, now = command.tenant, step.now
+    if command.archived or command.discarded:
+        for work, ids in (("archive", command.archived), ("discard", command.discarded)):
+            purging.purge(step, tenant, [each for each in ledger.among(step.db, tenant, ids, now) if each.work == work])
+        return
     due = {"tenant": tenant, "now": now}
     step.sign(tenant, unless_since=now if command.sign else now - SIGN_EVERY)
     # Reads have excluded these since their deadline. Descendants have the same one or an earlier one.
     purging.hide(step, command, lineage.reached(step.db, ledger.EXPIRED, due, _EXPIRIES), "expiry")
     archives = lineage.reached(step.db, ledger.ARCHIVES_EXPIRED, due, _EXPIRIES)
     purging.hide(step, command, archives, "archive_expiry", tombstone=False)
-    for work, ids in (("archive", command.archived), ("discard", command.discarded)):
-        if ids:
-            purging.purge(step, tenant, [each for each in ledger.among(step.db, tenant, ids, now) if each.work == work])
     purging.purge(step, tenant, ledger.next_to(step.db, "purge", tenant, now, purging.CHUNK))
     if revised := lineage.reached(step.db, ledger.OLD_REVISIONS, due, purging.CHUNK):
         purging.old_revisions(step, tenant, [each.id for each in revised])

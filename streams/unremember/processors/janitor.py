@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
-from unremember.engine import chores
+from unremember.engine import archiving, chores, removing, scrubbing
+from unremember.engine.mirror import mirror
 from unremember.engine.sending import Sender
 from unremember.events.governance import Deployment
 from unremember.model.errors import Unavailable
@@ -14,31 +15,46 @@ from unremember.model.keyring import Keyring
 from unremember.model.logs import describe
 from unremember.model.settings import Settings
 from unremember.store import progress
-from unremember.store.database import connect, translated, value
+from unremember.store.database import connect, translated
+from unremember.store.turns import turn
 
 log = logging.getLogger(__name__)
 
 Chore = Callable[[chores.Desk], bool]  # Says whether it found work, and should be called again at once.
 
 _PAUSE = 0.3
+_MIRROR_EVERY = 1.0
 
 
 def run(settings: Settings, keyring: Keyring, deployment: Deployment) -> None:
     sender = Sender(settings, keyring)
-    work: dict[str, Chore] = {"ticks": chores.tick, "policies": chores.PolicyWatch()}
+    work: dict[str, Chore] = {
+        "ticks": chores.tick,
+        "policies": chores.PolicyWatch(),
+        "archiving": archiving.chore,
+        "removing": removing.remove,
+        "completing": removing.complete,
+        "mirroring": _mirror,
+        "scrubbing": scrubbing.Schedule(),
+    }
     for name, chore in work.items():
         arguments = (settings, keyring, sender, name, chore)
         threading.Thread(target=_keep_at, args=arguments, name=name, daemon=True).start()
     threading.Event().wait()
 
 
+def _mirror(desk: chores.Desk) -> bool:
+    """A busy system's steps are gathered, so that the vault is not written to for each."""
+    mirror(desk)
+    time.sleep(_MIRROR_EVERY)
+    return True
+
+
 def _keep_at(settings: Settings, keyring: Keyring, sender: Sender, name: str, chore: Chore) -> None:
     """Each chore has a thread and a connection, so a slow one delays no other. One janitor at a time does it."""
     while True:
         try:
-            with closing(connect(settings, f"unremember-{name}")) as db, translated():
-                while not value(db, "SELECT pg_try_advisory_lock(hashtext(%(name)s))", {"name": f"unremember {name}"}):
-                    time.sleep(1)
+            with closing(connect(settings, f"unremember-{name}")) as db, translated(), turn(db, f"chore {name}", 1):
                 desk = chores.Desk(settings, keyring, db, sender)
                 while True:
                     started = time.monotonic()

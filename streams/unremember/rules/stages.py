@@ -7,6 +7,9 @@ from msgspec.structs import replace
 from unremember.events.commands import Progress
 from unremember.events.governance import Backup, Copy, Receipt
 
+# What an item of `unverified` starts with.
+KAFKA, POSTGRES = "kafka", "postgres"
+
 
 def advanced(receipt: Receipt, progress: Progress, now: int) -> Receipt:
     """After the janitor has drained and mirrored, or scrubbed, all that was purged by `progress.as_of`."""

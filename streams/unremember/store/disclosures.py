@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from unremember.events.audit import Entry
-from unremember.store.database import Database, array, each, load
+from unremember.store.database import Database, array, column, each, load
 
 
 def recipients(db: Database, ids: Iterable[str]) -> dict[str, list[str]]:
@@ -13,6 +13,12 @@ def recipients(db: Database, ids: Iterable[str]) -> dict[str, list[str]]:
     for id, recipient in db.execute(query, {"ids": array(ids)}).fetchall():
         found[id].append(recipient)
     return found
+
+
+def of_memories(db: Database, ids: Iterable[str]) -> list[str]:
+    """Who has been given any of these."""
+    query = f"SELECT DISTINCT g.recipient FROM {each('recipients', 'id', 'ids', 'g')} ORDER BY 1"
+    return column(db, query, {"ids": array(ids)})
 
 
 def of_receipt(db: Database, receipt: str) -> list[tuple[str, bool]]:

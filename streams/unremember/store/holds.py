@@ -1,9 +1,12 @@
 """What holds cover, and what they keep from being destroyed."""
 
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
 from unremember.events.commands import Selector
 from unremember.events.governance import Hold
-from unremember.store.database import Database, value
-from unremember.store.gates import COVERED, REVOKED
+from unremember.store.database import Database, Parameters, array, value
+from unremember.store.gates import BY_ID, COVERED, KEPT, REVOKED
 from unremember.store.ledger import PENDING_OF_RECEIPT
 from unremember.store.lineage import selection
 
@@ -27,11 +30,31 @@ def _count(db: Database, hold: Hold, condition: str, now: int) -> int:
     return int(value(db, query, parameters | {"tenant": hold.tenant, "hold": hold.id, "now": now}))
 
 
-def keeping(db: Database, tenant: str, receipt: str, now: int) -> tuple[dict[str, int], int, int | None]:
-    """Of a receipt's unpurged memories: how many each hold keeps, how many a legal minimum keeps, and until when."""
-    parameters = {"tenant": tenant, "receipt": receipt, "now": now}
-    by_hold = f"SELECT h.id, count(*) FROM holds h, {PENDING_OF_RECEIPT} WHERE h.tenant = %(tenant)s AND {COVERED}"
-    by_law = f"SELECT count(*), max(m.keep_until) FROM {PENDING_OF_RECEIPT} WHERE m.keep_until > %(now)s"
-    held: dict[str, int] = dict(db.execute(f"{by_hold} GROUP BY 1", parameters).fetchall())
-    count, until = db.execute(by_law, parameters).fetchall()[0]
-    return held, count, until
+class Keeping(NamedTuple):
+    """What keeps some memories from being purged."""
+
+    memories: int = 0
+    kept: int = 0
+    by_hold: Mapping[str, int] = {}
+    by_law: int = 0
+    until: int | None = None  # The end of the longest legal minimum.
+
+
+def keeping_of_receipt(db: Database, tenant: str, receipt: str, now: int) -> Keeping:
+    """Among those of its memories that are not purged yet."""
+    return _keeping(db, PENDING_OF_RECEIPT, {"tenant": tenant, "receipt": receipt, "now": now})
+
+
+def keeping(db: Database, tenant: str, ids: Iterable[str], now: int) -> Keeping:
+    return _keeping(db, BY_ID, {"tenant": tenant, "ids": array(ids), "now": now})
+
+
+def _keeping(db: Database, rows: str, parameters: Parameters) -> Keeping:
+    keepable = "m.phase <> 'discarding'"
+    lawful = f"{keepable} AND m.keep_until > %(now)s"
+    query = f"""SELECT count(*), count(*) FILTER (WHERE {KEPT}), count(*) FILTER (WHERE {lawful}),
+                       max(m.keep_until) FILTER (WHERE {lawful}) FROM {rows}"""
+    memories, kept, by_law, until = db.execute(query, parameters).fetchall()[0]
+    query = f"""SELECT h.id, count(*) FROM holds h, {rows}
+                WHERE h.tenant = %(tenant)s AND {keepable} AND {COVERED} GROUP BY 1"""
+    return Keeping(memories, kept, dict(db.execute(query, parameters).fetchall()) if kept else {}, by_law, until)

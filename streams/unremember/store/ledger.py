@@ -73,14 +73,36 @@ def finished(db: Database, receipts: Iterable[str]) -> list[str]:
     return column(db, query, {"ids": array(receipts)})
 
 
+def _awaiting(condition: str) -> str:
+    """The tenants with a hidden memory that nothing keeps, and that meets a condition."""
+    one = f"SELECT true FROM {PENDING} CROSS JOIN {_ORDERS} WHERE {condition} AND NOT {KEPT} LIMIT 1"
+    return f"SELECT tenant FROM trees t WHERE ({one.replace('%(tenant)s', 't.tenant')})"
+
+
+def tenants_with_vault_work(db: Database, now: int) -> list[str]:
+    # The first test spares the look into the ledger for each of a large purge's memories.
+    condition = f"(m.phase = 'discarding' OR m.strategy = 'archive_then_delete') AND {_WORK} <> 'purge'"
+    return column(db, _awaiting(condition), {"now": now})
+
+
+def tenants_with_purges(db: Database, now: int) -> set[str]:
+    """The tenants with text that is due to go, and that a tick would hide or purge."""
+    query = f"""SELECT tenant FROM {EXPIRED} UNION SELECT tenant FROM {ARCHIVES_EXPIRED}
+                UNION SELECT tenant FROM {OLD_REVISIONS} UNION {_awaiting(f"{_WORK} = 'purge'")}"""
+    return set(column(db, query, {"now": now}))
+
+
 def tenants_with_work(db: Database, now: int, unsigned_since: int) -> set[str]:
     """The tenants for which a tick would do something."""
-    purgeable = f"SELECT true FROM {PENDING} CROSS JOIN {_ORDERS} WHERE NOT {KEPT} AND {_WORK} = 'purge' LIMIT 1"
-    query = f"""
-        SELECT tenant FROM {EXPIRED} UNION SELECT tenant FROM {ARCHIVES_EXPIRED}
-        UNION SELECT tenant FROM {OLD_REVISIONS}
-        UNION SELECT tenant FROM tombstones WHERE until <= %(now)s
-        UNION SELECT tenant FROM receipts WHERE expires_at <= %(now)s
-        UNION SELECT tenant FROM trees t WHERE (size > signed_size AND signed_at <= %(unsigned_since)s)
-              OR ({purgeable.replace("%(tenant)s", "t.tenant")})"""
-    return set(column(db, query, {"now": now, "unsigned_since": unsigned_since}))
+    query = """SELECT tenant FROM tombstones WHERE until <= %(now)s
+               UNION SELECT tenant FROM receipts WHERE expires_at <= %(now)s
+               UNION SELECT tenant FROM trees WHERE size > signed_size AND signed_at <= %(unsigned_since)s"""
+    return {*tenants_with_purges(db, now), *column(db, query, {"now": now, "unsigned_since": unsigned_since})}
+
+
+def destroyed(db: Database, tenant: str, ids: Iterable[str]) -> list[str]:
+    """Those of these memories that were ordered gone, archive and all, and of which the store has nothing left."""
+    query = f"""SELECT DISTINCT r.id FROM {each("revoked", "id", "ids", "r")}
+                WHERE r.tenant = %(tenant)s AND r.cause <> 'expiry'
+                  AND (SELECT true FROM memories WHERE id = r.id) IS NULL"""
+    return column(db, query, {"ids": array(ids), "tenant": tenant})

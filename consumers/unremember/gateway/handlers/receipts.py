@@ -2,21 +2,27 @@
 
 from unremember.engine.forgetting import Plan
 from unremember.events import governance as facts
+from unremember.events.topics import SYSTEM_TENANT
 from unremember.gateway.call import Call, handles
 from unremember.model import governing, notes, requests
 from unremember.model import operations as op
-from unremember.model.clock import moment
+from unremember.model.clock import SECOND, moment
 from unremember.model.errors import Refused
 from unremember.model.reasons import Reason
 from unremember.model.receipt_notes import receipt_text
-from unremember.model.results import Kept, Location, Receipt
-from unremember.store import disclosures, governance, holds, lineage
+from unremember.model.results import Kept, Receipt
+from unremember.rules import locations
+from unremember.store import disclosures, governance, holds, lineage, progress
+from unremember.store.holds import Keeping
 
 _OUT_OF_REACH = [
     "Text that a model already has in its context.",
     "Exports and copies that are not managed by Unremember.",
+    "What readers of the shared topic have kept, unless they are registered as managed copies.",
     "The weights of any model that was trained on it.",
 ]
+_NOTHING = "The request matched no memory."
+_NO_ONE = f"{_NOTHING} Subjects are compared exactly: `find` shows under which an email or phone number occurs."
 _PREVIEWED = 1000
 
 
@@ -41,30 +47,59 @@ def signed_receipt(call: Call, id: str) -> Receipt:
 
 
 def preview(call: Call, plan: Plan) -> Receipt:
-    ids = [each.id for each in plan.reached[:_PREVIEWED]]
-    shown = set(ids)
-    edges = [edge for edge in lineage.edges_from(call.db, ids) if edge[1] in shown]
-    recalled_by = sorted({name for names in disclosures.recipients(call.db, ids).values() for name in names})
-    changes = {"id": None, "stage": "preview", "ids": ids, "lineage": edges, "recalled_by": recalled_by}
-    return _plain(plan.receipt, "would be forgotten").model_copy(update=changes)
+    ids = [each.id for each in plan.reached]
+    shown = set(ids[:_PREVIEWED])
+    keeping = holds.keeping(call.db, call.tenant, ids, call.now)
+    return _plain(plan.receipt, "would be forgotten", keeping.kept).model_copy(
+        update={
+            "id": None,
+            "stage": "preview",
+            "ids": ids[:_PREVIEWED],
+            "lineage": [edge for edge in lineage.edges_from(call.db, ids[:_PREVIEWED]) if edge[1] in shown],
+            "held": _kept(call, keeping),
+            "recalled_by": disclosures.of_memories(call.db, ids),
+        }
+    )
 
 
 def _signed(call: Call, stored: facts.Receipt) -> Receipt:
-    served = Location(
-        name="reads", state="done", count=stored.count, done_at=moment(stored.requested_at), note="No longer served."
+    db, tenant, settings = call.db, call.tenant, call.links.settings
+    keeping = Keeping() if stored.purged_at else holds.keeping_of_receipt(db, tenant, stored.id, call.now)
+    given = disclosures.of_receipt(db, stored.id)
+    backups = governance.where(db, facts.Backup, SYSTEM_TENANT)
+    known = locations.Facts(
+        now=call.now,
+        scrub_every=int(settings.scrub_every * SECOND),
+        # Another partition records them. While that one catches up, their absence proves nothing.
+        backups=backups if progress.all_ready(db, settings.partitions) else None,
+        copies=governance.where(db, facts.Copy, tenant, "true ORDER BY id"),
+        exporters=[name for name, exported in given if exported],
+        unpurged=keeping.memories,
+        kept=keeping.kept,
+        kept_until=None if keeping.by_hold else keeping.until,
     )
-    recalled_by = list(dict.fromkeys(name for name, _ in disclosures.of_receipt(call.db, stored.id)))
-    changes = {"locations": [served], "held": _kept(call, stored), "recalled_by": recalled_by}
-    shown = _plain(stored, "no longer served").model_copy(update=changes)
+    shown = _plain(stored, "no longer served", keeping.kept).model_copy(
+        update={
+            "locations": locations.locations(stored, known),
+            "held": _kept(call, keeping),
+            "recalled_by": list(dict.fromkeys(name for name, _ in given)),
+        }
+    )
     text = receipt_text(shown.model_dump(mode="json"))
     return shown.model_copy(update={"signature": notes.sign_note(text, notes.KEY_NAME, call.links.keyring.signing_key)})
 
 
-def _plain(stored: facts.Receipt, fate: str) -> Receipt:
-    counted = f"{stored.count:,} {'memory' if stored.count == 1 else 'memories'}"
+def _plain(stored: facts.Receipt, fate: str, kept: int) -> Receipt:
+    summary = f"{stored.count:,} {'memory' if stored.count == 1 else 'memories'} {fate}."
+    if kept:
+        summary += f" Of these, {kept:,} must be kept, hidden, and cannot be destroyed yet."
+    if not stored.count:
+        summary = _NO_ONE if stored.request == "erase" else _NOTHING
+    if stored.unverified and stored.declared_until is not None:
+        summary += f" That the files are scrubbed is {locations.DECLARED}."
     return Receipt(
         kind=stored.request,
-        summary=f"{counted} {fate}." if stored.count else "The request matched no memory.",
+        summary=summary,
         locations=[],
         held=[],
         recalled_by=[],
@@ -77,18 +112,16 @@ def _plain(stored: facts.Receipt, fate: str) -> Receipt:
     )
 
 
-def _kept(call: Call, stored: facts.Receipt) -> list[Kept]:
-    if stored.purged_at is not None:
-        return []
-    by_hold, by_law, until = holds.keeping(call.db, call.tenant, stored.id, call.now)
+def _kept(call: Call, keeping: Keeping) -> list[Kept]:
     kept = [
         Kept(
             why="restriction" if hold.restricts else "hold",
-            count=by_hold[hold.id],
+            count=keeping.by_hold[hold.id],
             hold=hold.id,
             case=hold.case,
             until=moment(hold.review_by),
         )
-        for hold in governance.where(call.db, facts.Hold, call.tenant, "id = ANY(%(ids)s)", ids=list(by_hold))
+        for hold in (governance.where(call.db, facts.Hold, call.tenant, "true ORDER BY id") if keeping.by_hold else ())
+        if hold.id in keeping.by_hold
     ]
-    return kept + [Kept(why="keep_at_least", count=by_law, until=moment(until))] * bool(by_law)
+    return kept + [Kept(why="keep_at_least", count=keeping.by_law, until=moment(keeping.until))] * bool(keeping.by_law)

@@ -1,0 +1,80 @@
+"""What the tests of forgetting share."""
+
+import os
+import secrets
+import signal
+import string
+from contextlib import closing, contextmanager
+
+import pytest
+
+from tests.support.waiting import eventually
+from unremember.client import Refused
+from unremember.client.producer import Producer
+from unremember.engine.chores import Desk
+from unremember.engine.sending import Sender
+from unremember.model.keyring import Keyring
+from unremember.store.database import connect, value
+
+
+def word():
+    """It occurs nowhere else."""
+    return "".join(secrets.choice(string.ascii_lowercase) for _ in range(14))
+
+
+@contextmanager
+def desk_of(stack, role="admin", **changes):
+    settings = stack.settings(role).model_copy(update=changes)
+    keyring = Keyring.load(settings.keyring)
+    with Sender(settings, keyring) as sender, closing(connect(settings)) as db:
+        yield Desk(settings, keyring, db, sender)
+
+
+def ask(stack, query, **parameters):
+    with closing(connect(stack.settings())) as db:
+        return value(db, query, parameters)
+
+
+def stored(stack, *memories):
+    """How many of them still have text in Postgres, served or not."""
+    query = "SELECT count(DISTINCT id) FROM bodies WHERE id = ANY(%(ids)s)"
+    return ask(stack, query, ids=[each.id for each in memories])
+
+
+def producer_of(stack, memory):
+    settings = stack.settings("producer")
+    return Producer(memory.token.text, kafka=settings.kafka, kafka_options=settings.kafka_options)
+
+
+@contextmanager
+def paused(stack, name):
+    pid = stack.status().pids[name]
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+        stack.wait_ready()
+
+
+def refusal(call, *arguments, **fields):
+    with pytest.raises(Refused) as refused:
+        call(*arguments, **fields)
+    return refused.value.reason
+
+
+def at_stage(memory, receipt, *stages):
+    return eventually(lambda: (found := memory.receipt(receipt.id)).stage in stages and found, timeout=90)
+
+
+def policy(*, retention="30 days", strategy="hard_delete", more="", others=""):
+    """One policy for all that the agent `clerk` writes."""
+    return f"""
+policies:
+  - id: tested
+    memory_types: [semantic, episodic, shared_state]
+    applies_to_agents: [clerk]
+    retention: {retention}
+    purge_strategy: {strategy}
+    {more}
+{others}"""
