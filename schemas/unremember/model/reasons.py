@@ -33,6 +33,16 @@ class Reason(StrEnum):
     SOURCE_REVOKED = "source_revoked", "A memory in `derived_from` has been forgotten or has expired."
     MIXED_SUBJECTS = "mixed_subjects", "The sources are another person's, or several people's. See `shared=True`."
     MIXED_PURPOSES = "mixed_purposes", "The sources serve other purposes. A maintainer can name a new one."
+    OUTRANKED = (
+        "outranked",
+        "The value under this key has a higher origin, and stays. To overrule it, give `if_revision`.",
+    )
+    NOT_YET_VALID = (
+        "not_yet_valid",
+        "A value replaces the last one at once, so it cannot start later. Use a keyed fact.",
+    )
+    NOT_CURRENT = "not_current", "Only a current value of a key can win a conflict. Remember it again instead."
+    UNFIT_OWNER = "unfit_owner", "The new owner must be another living credential that may look after shared memories."
     NOT_FOUND = "not_found", "Nothing with that id is there for this credential."
     REVISION_MISMATCH = "revision_mismatch", "The memory has changed since it was read. Read it again, then retry."
     NEEDS_CONFIRMATION = "needs_confirmation", "This would destroy memories. Nothing changed; confirm to go ahead."

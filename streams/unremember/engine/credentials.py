@@ -1,17 +1,21 @@
 """Creating and revoking credentials, and offboarding the person behind some."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from unremember.engine import consequences, forgetting, policy_change
 from unremember.engine.step import Step
 from unremember.events.commands import Command, CreateKey, Offboard, RevokeKey
+from unremember.events.facts import State
 from unremember.events.governance import Credential
 from unremember.model.errors import Refused
+from unremember.model.marks import Marker
 from unremember.model.reasons import Reason
 from unremember.rules import rights
 from unremember.store import governance, memories
-from unremember.store.database import array
-from unremember.store.gates import carrying
+from unremember.store.database import Database, array
+from unremember.store.gates import STATUS, carrying
 
 
 def create(step: Step, command: CreateKey) -> None:
@@ -34,8 +38,8 @@ def offboard(step: Step, command: Offboard) -> None:
     tenant, scope = command.tenant, command.forget.scope
     keys = [_revocable(step, command, id) for id in command.keys]
     heir = governance.one(step.db, Credential, tenant, command.new_owner)
-    if heir is None or heir.revoked_at is not None or heir.id in command.keys:
-        raise Refused(Reason.NOT_FOUND)
+    if heir is None or not rights.may_inherit(heir) or heir.id in command.keys:
+        raise Refused(Reason.UNFIT_OWNER)
     forgetting.forget(step, command.forget)
     for key in keys:
         step.emit(replace(key, revoked_at=key.revoked_at or step.now))
@@ -46,12 +50,23 @@ def offboard(step: Step, command: Offboard) -> None:
         step.emit(replace(key, scopes=[each for each in key.scopes or () if each != scope]))
         step.note(command, "key_narrowed", target=key.id, detail=key.role)
     step.note(command, "access_revoked", count=len(keys), target=command.forget.request)
-    everyone = array([step.keyring.marker(tenant).scope(None)])
-    theirs = f"(SELECT * FROM {carrying('everyone')} WHERE m.owner = ANY(%(keys)s::text[])) m"
-    shared = memories.living(step.db, tenant, step.now, theirs, everyone=everyone, keys=array(command.keys))
+    shared = left_behind(step.db, tenant, step.keyring.marker(tenant), scope, command.keys, step.now)
     for state in shared:
         consequences.change(step, replace(state, owner=heir.id, review_by=step.now), "reassign")
     step.answer(command, "memory_resolved", count=len(shared), target=command.forget.request)
+
+
+def left_behind(
+    db: Database, tenant: str, marker: Marker, scope: str | None, keys: Sequence[str], now: int
+) -> list[State]:
+    """The living shared memories that these credentials own, or that are about the person with this scope."""
+    candidates = f"(SELECT * FROM {carrying('everyone')} WHERE m.owner = ANY(%(keys)s::text[]) OR m.has_people) m"
+    parameters = memories.present(tenant, now, everyone=array([marker.scope(None)]), keys=array(keys))
+    return [
+        each.state
+        for each in memories.select(db, candidates, f"{STATUS} NOT IN ('revoked', 'purged')", parameters)
+        if each.state.owner in keys or scope in map(marker.scope, each.text.about)
+    ]
 
 
 def _revocable(step: Step, command: Command, id: str) -> Credential:

@@ -12,7 +12,7 @@ from unremember.model.vocabulary import RANK
 from unremember.rules import admission, conflicts, retention, rights
 from unremember.store import lineage, memories
 from unremember.store.database import array
-from unremember.store.gates import BY_ID
+from unremember.store.gates import BY_ID, USABLE
 
 
 def renew(step: Step, command: Renew) -> None:
@@ -36,8 +36,9 @@ def resolve(step: Step, command: Resolve) -> None:
     if found is None or found.status in HIDDEN or not rights.may_read(credential, marker, found.state):
         raise Refused(Reason.NOT_FOUND)
     winner = found.state
-    if winner.slot is None or winner.replaceable or not conflicts.is_current(winner, now):
-        raise Refused(Reason.INVALID)
+    rights.require(credential.access == "both")  # The answer is the memory's text.
+    if winner.slot is None or winner.replaceable or found.status not in USABLE or not conflicts.is_current(winner, now):
+        raise Refused(Reason.NOT_CURRENT)
     values = memories.in_slots(step.db, tenant, [winner.slot], now)
     for state in [winner, *(each for each in values if conflicts.rivals(each, winner, now))]:
         rights.require(rights.may_write(credential, marker, state.scope, state.purpose))

@@ -11,14 +11,17 @@ from unremember.events.commands import Tagged
 from unremember.events.facts import State
 from unremember.events.governance import Credential, Cut
 from unremember.events.views import Stored
+from unremember.model.clock import SECOND
 from unremember.model.errors import Refused
 from unremember.model.marks import Marker
 from unremember.model.reasons import Reason
+from unremember.model.vocabulary import RANK
 from unremember.rules import retention, rights
 from unremember.rules.policy import SECRET, Policies, Terms
 from unremember.rules.proposal import Proposal
 
 _FINAL = (Reason.FORGOTTEN, Reason.SUBJECT_ERASED, Reason.SOURCE_REVOKED)
+_CLOCK_SKEW = 60 * SECOND
 _NEVER_REPEATS = ("transcript", "checkpoint", "provenance_log")
 
 
@@ -73,7 +76,7 @@ def owned(found: Stored | None, credential: Credential, marker: Marker) -> Store
     if found is None or not rights.may_read(credential, marker, found.state):
         raise Refused(Reason.NOT_FOUND)
     _served(found, Reason.NOT_FOUND)
-    rights.require(rights.owns(credential, marker, found.state))
+    rights.require(rights.may_change(credential, marker, found.state))
     return found
 
 
@@ -90,11 +93,16 @@ def admit(tagged: Tagged, proposal: Proposal, target: State | None, known: Known
     old = target or (known.values.get(state.slot or "") if write.replace else None)
     if write.if_revision not in (None, old.revision if old else 0):
         raise Refused(Reason.REVISION_MISMATCH)
+    if write.replace and target is None:
+        _check_replacement(proposal, old, now)
     if old is None and state.type not in _NEVER_REPEATS and (twin := known.twins.get(state.fingerprint)):
         return Admitted("repeat", twin)
     _check_tombstones(state, known)
     if target is not None:
         corrected = _corrected(target, state, terms, known.policy_version, now)
+        if write.purge_old and not target.derived_from and proposal.state.agent == target.agent:
+            # An email that stood only in the purged text must no longer lead an erasure, or an access request, here.
+            corrected = replace(corrected, marks=_union(target.marks[:2], state.marks))
         admitted = Admitted("correct", _revision_of(target, corrected, known, purge_old=write.purge_old))
     else:
         admitted = Admitted("remember", retention.under(state, terms, known.policy_version, proposal.sources))
@@ -129,6 +137,17 @@ def _check_categories(state: State, terms: Terms) -> None:
         raise Refused(Reason.SECRET if SECRET in refused else Reason.PII_REFUSED)
 
 
+def _check_replacement(proposal: Proposal, old: State | None, now: int) -> None:
+    """A replaced value leaves no history, so what would be a marked conflict or a later start is refused."""
+    if proposal.state.valid_from > now + _CLOCK_SKEW:
+        raise Refused(Reason.NOT_YET_VALID)
+    if old is not None and RANK[proposal.state.origin] < RANK[old.origin]:
+        if RANK[proposal.highest_origin] < RANK[old.origin]:
+            raise Refused(Reason.ORIGIN_TOO_HIGH)
+        if proposal.write.if_revision is None:
+            raise Refused(Reason.OUTRANKED)
+
+
 def _check_tombstones(state: State, known: Known) -> None:
     if state.replaceable or state.type in ("shared_state", "checkpoint", "transcript"):
         return
@@ -161,7 +180,14 @@ def _revision_of(old: State, new: State, known: Known, *, purge_old: bool) -> St
         wanted_from=revision if purge_old else old.wanted_from,
         keep_until=max(old.keep_until, new.keep_until),
     )
-    if purge_old and old.id not in known.encumbered:
+    # A value that was worked out from the one that it replaces rests on that one's sources, and not on itself.
+    builds_on_old = old.id in new.derived_from
+    sources = [id for id in new.derived_from if id != old.id]
+    if builds_on_old:
+        new = replace(new, derived_from=sources, derivation=new.derivation if sources else old.derivation)
+    if builds_on_old and new.limited_by == f"source:{old.id}":
+        new = replace(new, limited_by=old.limited_by, clock_start=old.clock_start, own_limit=old.own_limit)
+    if purge_old and old.id not in known.encumbered and not builds_on_old:
         return new
     # Something of the old revision stays, so all that reached it must go on reaching this memory.
     lasting = ("marks", "derived_from") if new.replaceable else ("marks", "derived_from", "echoes", "pii_categories")

@@ -11,8 +11,11 @@ from unremember.rules.policy import strictest
 from unremember.rules.retention import binds
 
 
-def outdated_at(sources: Sequence[State]) -> int | None:
-    return earliest(*(time for source in sources for time in (source.superseded_at, source.stale_at)))
+def outdated_at(state: State, sources: Sequence[State]) -> int | None:
+    """An update that was derived from the value before it is not outdated by taking that value's place."""
+    succession = (state.slot, state.valid_from)
+    replaced = (each.superseded_at for each in sources if (each.slot, each.superseded_at) != succession)
+    return earliest(*replaced, *(source.stale_at for source in sources))
 
 
 def pass_down(descendants: Collection[str], known: Mapping[str, State], now: int) -> list[State]:
@@ -34,7 +37,7 @@ def pass_down(descendants: Collection[str], known: Mapping[str, State], now: int
 
 
 def _inherit(state: State, sources: Sequence[State]) -> State:
-    state = replace(state, stale_at=earliest(state.stale_at, outdated_at(sources)))
+    state = replace(state, stale_at=earliest(state.stale_at, outdated_at(state, sources)))
     for source in sources:
         if source.expires_at < state.expires_at and binds(source, state):
             strategy = strictest([state.strategy, source.strategy])

@@ -15,9 +15,11 @@ from unremember.model.content import canonical
 from unremember.model.errors import Refused
 from unremember.model.marks import Marker
 from unremember.model.reasons import Reason
-from unremember.model.vocabulary import RANK, Derivation, least_trusted
+from unremember.model.vocabulary import RANK, Derivation, Origin, least_trusted
 from unremember.rules import rights
 from unremember.rules.inheritance import outdated_at
+
+UNKNOWN_START = 0
 
 
 class Proposal(NamedTuple):
@@ -26,6 +28,7 @@ class Proposal(NamedTuple):
     body: Body
     sources: list[State]
     repurposed: bool
+    highest_origin: Origin  # What its writer may claim.
 
 
 def checksum(write: Write, marker: Marker) -> str:
@@ -53,7 +56,7 @@ def propose(
     if write.origin is not None and RANK[write.origin] > RANK[credential.origin]:
         raise Refused(Reason.ORIGIN_TOO_HIGH)
     parents = [source.state for source in sources]
-    subject, about = _people(write, sources)
+    subject, about = _people(write, sources, marker)
     purpose, repurposed = _purpose(write, credential, parents)
     scope = marker.scope(subject)
     rights.require(rights.may_write(credential, marker, scope, purpose))
@@ -67,6 +70,7 @@ def propose(
     thread, source = next(iter(threads), None), next(iter(outside), None)
     people = about if subject is None else [subject, *about]
     slot = _slot(write, subject, purpose, marker)
+    # The scope and the author come first, where a correction looks for them.
     marks = [scope, marker.author(credential.id), *map(marker.person, people), *tagged.identifiers]
     marks += [*map(marker.thread, threads), *map(marker.source, outside)]
     marks += [mark for mark in (slot, agent and marker.agent(agent)) if mark]
@@ -100,18 +104,18 @@ def propose(
         origin=origin,
         stated_at=_stated_at(write, origin, parents, now),
         derived_from=lineage,
-        derivation=write.derivation or (_derivation(parents) if parents else None),
+        derivation=write.derivation or (_derivation(write, parents) if parents else None),
         purpose=purpose,
         has_people=bool(people),
         pii_categories=tagged.categories,
         recorded_at=recorded_at,
-        valid_from=recorded_at if write.valid_from is None else write.valid_from,
+        valid_from=_valid_from(write, recorded_at),
         dated=stated_time is not None,
         valid_to=write.valid_to,
-        stale_at=outdated_at(parents),
         clock_start=recorded_at,
         own_limit=earliest(write.expires_at, None if write.ttl_micros is None else recorded_at + write.ttl_micros),
     )
+    state.stale_at = outdated_at(state, parents)
     body = Body(
         tenant=state.tenant,
         id=state.id,
@@ -128,16 +132,18 @@ def propose(
         dimensions=tagged.dimensions,
         vectors=tagged.vectors,
     )
-    return Proposal(write, state, body, parents, repurposed)
+    return Proposal(write, state, body, parents, repurposed, credential.origin)
 
 
-def _people(write: Write, sources: Sequence[Stored]) -> tuple[str | None, list[str]]:
+def _people(write: Write, sources: Sequence[Stored], marker: Marker) -> tuple[str | None, list[str]]:
     """What is derived from one person's memories stays theirs. Only several people's can merge into a shared one."""
-    owners = list(dict.fromkeys(each.text.subject for each in sources if each.text.subject is not None))
+    # By scope, since one name can be spelt in two Unicode forms.
+    owners = list({each.state.scope: each.text.subject for each in sources if each.text.subject is not None}.values())
+    named = {marker.scope(name) for name in (write.subject, *owners) if name is not None}
     about = [*write.about, *(person for each in sources for person in each.text.about)]
     if write.shared and len(owners) > 1:
         subject, about = None, [*owners, *about]
-    elif len(owners) > 1 or (owners and (write.shared or write.subject not in (None, owners[0]))):
+    elif len(named) > 1 or (owners and write.shared):
         raise Refused(Reason.MIXED_SUBJECTS)
     else:
         subject = owners[0] if owners else write.subject
@@ -161,7 +167,17 @@ def _slot(write: Write, subject: str | None, purpose: str, marker: Marker) -> st
     return marker.value(subject, write.type, purpose, write.key) if write.replace else marker.fact(subject, write.key)
 
 
-def _derivation(sources: Sequence[State]) -> Derivation:
+def _valid_from(write: Write, recorded_at: int) -> int:
+    if write.valid_from is not None:
+        return write.valid_from
+    # What had ended before it was recorded began at an unknown time. Starting now, it would displace today's value.
+    ended = write.valid_to is not None and write.valid_to <= recorded_at
+    return min(UNKNOWN_START, (write.valid_to or 0) - 1) if ended else recorded_at
+
+
+def _derivation(write: Write, sources: Sequence[State]) -> Derivation:
+    if write.type != "transcript" and any(source.type == "transcript" for source in sources):
+        return "extracted"
     return "summarized" if len(sources) == 1 else "merged"
 
 

@@ -16,7 +16,7 @@ def permit(credential: Credential | None, operation: Operation[Any, Any]) -> Cre
         raise Refused(Reason.UNAUTHENTICATED)
     if credential.role != "admin" and credential.role not in operation.roles:
         raise Refused(Reason.FORBIDDEN, f"The role {credential.role} may not call {operation.name}.")
-    if credential.access not in ("both", operation.access):
+    if operation.access != "any" and credential.access not in ("both", operation.access):
         raise Refused(Reason.FORBIDDEN, f"This credential may only {credential.access}.")
     return credential
 
@@ -95,6 +95,21 @@ def own_marks(credential: Credential, marker: Marker) -> list[str]:
 
 def owns(credential: Credential, marker: Marker, state: State) -> bool:
     return state.owner == credential.id or all(mark in state.marks for mark in own_marks(credential, marker))
+
+
+def may_change(credential: Credential, marker: Marker, state: State) -> bool:
+    """To correct or renew. Either answers with the memory, so neither may be a way to read what is otherwise closed."""
+    if credential.access == "write" and state.author != credential.id:
+        return False
+    if credential.role == "officer":
+        return state.scope == marker.scope(None)
+    return owns(credential, marker, state)
+
+
+def may_inherit(credential: Credential) -> bool:
+    """Whether it can look after the shared memories of someone who has left."""
+    able = credential.role not in ("person", "auditor") and credential.access == "both"
+    return able and credential.scopes is None and credential.revoked_at is None
 
 
 def require(allowed: bool) -> None:

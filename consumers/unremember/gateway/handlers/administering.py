@@ -56,6 +56,8 @@ def apply_policy(call: Call, request: governing.ApplyPolicy) -> PolicyChange:
         if governance.policy_file(call.db, tenant) is None:
             raise ValueError("tenant: does not exist. It comes to be with its first key")
         effects.append(policy_change.effect(call.db, tenant, policies, 0, call.now))
+        if request.dry_run:
+            call.note(action="preview", detail="policy", count=effects[-1].expire_now + effects[-1].expire_soon)
     now, soon = sum(each.expire_now for each in effects), sum(each.expire_soon for each in effects)
     if now + soon and not (request.confirm or request.dry_run):
         call.turn_to(request.tenant or call.credential.tenant)

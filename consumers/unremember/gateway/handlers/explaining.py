@@ -56,7 +56,7 @@ def explain(call: Call, request: requests.Get) -> Explanation:
             Decision(at=moment(entry.at), **{name: getattr(entry, name) for name in _OF_DECISION})
             for entry in disclosures.decisions(db, tenant, state.id, _MOST)
         ],
-        rules=list(_rules(memory)),
+        rules=list(_rules(memory, call.now)),
         truncated=max(len(sources), len(descendants), len(rivals)) > _MOST,
     )
     audit(call, request, sight, [state.id, *shown])
@@ -77,14 +77,24 @@ _STATUSES = {
 }
 
 
-def _rules(memory: Stored) -> Iterator[str]:
+def _rules(memory: Stored, now: int) -> Iterator[str]:
     state = memory.state
     kind, _, name = state.limited_by.partition(":")
     yield f"It expires on {moment(state.expires_at):%Y-%m-%d at %H:%M} UTC, because {_LIMITS[kind].format(name)}."
     yield f"It is then purged by {state.strategy}."
+    if state.legal_basis:
+        yield f"Its policy gives the legal basis: {state.legal_basis}"
+    if state.review_by is not None:
+        yield f"It is due for review on {moment(state.review_by):%Y-%m-%d}."
     if state.keep_until:
         yield f"A legal minimum keeps it until {moment(state.keep_until):%Y-%m-%d}, hidden if it is forgotten."
     inherited = ", the lowest of its own and its sources'" if state.derived_from else ""
     yield f"Its trust is {state.origin}{inherited}, and it may be used for the purpose {state.purpose}."
+    if state.valid_from > now:
+        yield f"It is not served before it takes effect, on {moment(state.valid_from):%Y-%m-%d}."
+    if state.valid_to is not None:
+        yield f"It is valid until {moment(state.valid_to):%Y-%m-%d}. After that, only a read with `as_of` finds it."
+    if state.superseded_at is not None and state.superseded_at > now:
+        yield f"A newer value of its key takes its place on {moment(state.superseded_at):%Y-%m-%d}."
     if memory.status in _STATUSES:
         yield _STATUSES[memory.status]
