@@ -35,7 +35,7 @@ class Layout:
         self._shown = [(name, self.kinds[name]) for name in dict.fromkeys([*first, *self.kinds])]
 
     def line(self) -> Fields:
-        return {"leaf_prefix": self.prefix.hex(), "fields": self.kinds}
+        return {"leaf_prefix": self.prefix.hex(), "fields": [f"{name} {kind}" for name, kind in self.kinds.items()]}
 
     def fields(self, entry: Entry) -> Fields:
         fields = {}

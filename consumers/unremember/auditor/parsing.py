@@ -21,7 +21,7 @@ _decode, _encode = msgspec.json.Decoder(dict).decode, msgspec.json.Encoder().enc
 def objects(file: IO[bytes]) -> Iterator[tuple[int, Fields | None]]:
     """Each line that is not blank, with its number. None stands for one that is not a plain JSON object."""
     for number, line in enumerate(iter(partial(file.readline, LINE_BYTES), b""), 1):
-        if line := (line.removeprefix(BOM_UTF8) if number == 1 else line).strip():
+        if line := (line.removeprefix(BOM_UTF8) if number == 1 else line).strip(b" \t\r\n"):
             try:
                 fields: Fields | None = _decode(line)
                 # What we wrote is its own encoding, and so repeats no name. Other spacing takes the slow way.

@@ -191,7 +191,7 @@ class _Pass:
         kind: Kind = "inserted"
         if intact:
             message, expected = f"entry {seq} appears a second time. One of the two was inserted.", seq
-        elif self._line_of(expected, within=2):
+        elif self._goes_on_from(expected):
             message = f"an entry was inserted before entry {expected}."
         else:
             kind, message = "edited", f"entry {expected} was edited."
@@ -204,6 +204,10 @@ class _Pass:
         message = f"the bundle lacks {span(first, following - 1)}, dropped from before this line."
         return Tampered("dropped", message, line=number, first=first, last=following - 1)
 
-    def _line_of(self, seq: int, within: int | None = None) -> int | None:
-        ahead = islice(self._lines, within)
-        return next((number for number, fields in ahead if fields and fields.get("seq") == seq), None)
+    def _goes_on_from(self, size: int) -> bool:
+        """Whether the next line would fit if the present one were not there."""
+        fields = next(self._lines, (0, None))[1] or {}
+        return fields.get("seq") == size or "seal" in fields or f"\n{size}\n" in str(fields.get("checkpoint"))
+
+    def _line_of(self, seq: int) -> int | None:
+        return next((number for number, fields in self._lines if fields and fields.get("seq") == seq), None)

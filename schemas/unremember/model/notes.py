@@ -17,7 +17,8 @@ _FORBIDDEN = re.compile("[\x00-\x09\x0b-\x1f\ud800-\udfff]")
 _NAME = r"[^\s+\x00-\x1f]+"
 _BASE64 = "[A-Za-z0-9+/]"
 _KEY = re.compile(rf"({_NAME})\+([0-9a-fA-F]{{8}})\+({_BASE64}{{44}})")
-_SIGNATURE = re.compile(rf"\u2014 ({_NAME}) ((?:{_BASE64}{{4}})+(?:{_BASE64}{{2}}==|{_BASE64}{{3}}=)?)")
+_LAST_GROUP = rf"{_BASE64}[AQgw]==|{_BASE64}{{2}}[AEIMQUYcgkosw048]="  # Spare bits are zero, so there is one spelling.
+_SIGNATURE = re.compile(rf"\u2014 ({_NAME}) ((?:{_BASE64}{{4}})+(?:{_LAST_GROUP})?)")
 _CHECKPOINT = re.compile(rf"([^\n]+)\n(0|[1-9][0-9]{{0,19}})\n({_BASE64}{{43}}=)\n(?:[^\n]+\n)*")
 
 
