@@ -13,7 +13,7 @@ from unremember.auditor.trail import Trail
 from unremember.events.commands import Note
 from unremember.events.governance import Credential
 from unremember.gateway.api import bearer
-from unremember.gateway.call import _genuine, calling
+from unremember.gateway.call import calling, genuine
 from unremember.gateway.links import Links
 from unremember.log.follower import Follower
 from unremember.model import auditing, notes
@@ -84,7 +84,7 @@ def _permitted_by_kafka(
     links: Links, text: str, operation: Operation[Any, Any], request: auditing.OfTrail
 ) -> tuple[Credential, str]:
     """Kafka holds every revocation that has returned, so its word on a credential is as good as the database's."""
-    token = _genuine(links, text)
+    token = genuine(links, text)
     with Follower(links.settings, Credential) as follower:
         follower.aim_at_end()
         follower.reach(links.partition(token.tenant), _PATIENCE)
