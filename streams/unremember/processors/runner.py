@@ -26,6 +26,7 @@ from unremember.log.reader import Incoming
 from unremember.model.errors import Misconfigured, Unavailable
 from unremember.model.logs import describe
 from unremember.model.settings import Settings
+from unremember.processors import probes
 from unremember.processors.lanes import Job, Lane
 
 log = logging.getLogger(__name__)
@@ -123,6 +124,7 @@ class _Runner:
             lane = Lane(self._settings, self._job, partition, self._lanes.get(partition), self._fail)
             self._lanes[partition] = lane
             lane.start()
+        probes.STARTED.set()
 
     async def _on_revoked(self, _app: object, _revoked: object, **_: object) -> None:
         self._stop_lanes()

@@ -11,6 +11,7 @@ from unremember.events.views import HIDDEN, Stored
 from unremember.events.writes import Write
 from unremember.gateway.call import Call, Decided, handles
 from unremember.gateway.presenting import problem, record
+from unremember.gateway.traffic import traffic_of
 from unremember.log import envelopes
 from unremember.model import operations as op
 from unremember.model import requests
@@ -89,13 +90,25 @@ def submit(call: Call, writes: Sequence[Write], timeout: float) -> list[Outcome]
 def _decided(call: Call, writes: Sequence[Write], timeout: float) -> dict[int, Entry]:
     """By index, the entries that arrived before `timeout` passed with no further one."""
     seen, generation = call.about_to_send(), call.links.deployment.generation
-    places = call.links.sender.append(envelopes.seal_write(write, call.token) for write in writes)
-    waiting = {position(generation, *place): (at, _request(call, writes[at])) for at, place in enumerate(places)}
+    waiting: dict[str, tuple[int, str]] = {}
     entries: dict[int, Entry] = {}
-    for _ in call.steps(seen, timeout, waiting.__len__):
-        for entry in governance.outcomes(call.db, call.tenant, (request for _, request in waiting.values())):
-            if entry.position in waiting:
-                entries[waiting.pop(entry.position)[0]] = entry
+
+    def send(part: range) -> None:
+        places = call.links.sender.append(envelopes.seal_write(writes[at], call.token) for at in part)
+        sent = zip(part, places, strict=True)
+        waiting.update({position(generation, *place): (at, _request(call, writes[at])) for at, place in sent})
+
+    with traffic_of(call.links).feeds.open(call.tenant, writes, send) as feed:
+        for _ in call.steps(seen, timeout, lambda: len(writes) - len(entries)):
+            # A copy, because a forget in another thread may send what is still held back.
+            for entry in governance.outcomes(call.db, call.tenant, [request for _, request in waiting.copy().values()]):
+                if entry.position in waiting:
+                    at = waiting.pop(entry.position)[0]
+                    entries[at] = entry
+                    feed.decided(at)
+            if feed.held_back:
+                call.release()
+                feed.top_up()
     return entries
 
 
