@@ -1,6 +1,7 @@
 """The audit trail over HTTP, replayed from the topic. It is served while Postgres is down too."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -13,6 +14,7 @@ from unremember.auditor.trail import Trail
 from unremember.events.commands import Note
 from unremember.events.governance import Credential
 from unremember.gateway.api import bearer
+from unremember.gateway.busy import Busy
 from unremember.gateway.call import calling, genuine
 from unremember.gateway.links import Links
 from unremember.log.follower import Follower
@@ -27,8 +29,10 @@ T = TypeVar("T", bound=auditing.OfTrail)
 _JSON_LINES = "application/x-ndjson"
 _LINES_IN_A_CHUNK = 200
 _PATIENCE = 5.0
-# Each replay has Kafka consumers and buffers of its own.
-_REPLAYS = threading.BoundedSemaphore(6)
+# Each replay has Kafka consumers and buffers of its own, for as long as its download takes.
+_MOST_REPLAYS, _MOST_OF_A_TENANT = 12, 4
+_replays: Counter[str] = Counter()
+_replays_changed = threading.Condition()
 
 
 def mount(app: FastAPI, links: Links) -> None:
@@ -69,15 +73,29 @@ def opened(links: Links, token: str, operation: Operation[T, Any], request: T) -
     try:
         with calling(links, token, operation) as call:
             credential, tenant = call.credential, rights.tenant_for(call.credential, request.tenant)
+    except Busy:
+        raise
     except Unavailable:
         credential, tenant = _permitted_by_kafka(links, token, operation, request)
         request = request.model_copy(update={"wait": min(request.wait, 1)})  # The gate needs Postgres too.
-    if not _REPLAYS.acquire(timeout=_PATIENCE):
-        raise Unavailable("gateway", "Too many audit trails are being read at once. Try again.", retry_after=5)
-    try:
+    with _replaying(credential.tenant):
         yield Trail(links.settings, links.keyring, links.sender.send, tenant, credential.initiator), request
+
+
+@contextmanager
+def _replaying(tenant: str) -> Iterator[None]:
+    with _replays_changed:
+        if not _replays_changed.wait_for(
+            lambda: _replays[tenant] < _MOST_OF_A_TENANT and _replays.total() < _MOST_REPLAYS, _PATIENCE
+        ):
+            raise Busy("overloaded", _PATIENCE)
+        _replays[tenant] += 1
+    try:
+        yield
     finally:
-        _REPLAYS.release()
+        with _replays_changed:
+            _replays[tenant] -= 1
+            _replays_changed.notify_all()
 
 
 def _permitted_by_kafka(
@@ -106,6 +124,6 @@ def _described(operation: Operation[Any, Any], success: dict[int, Any]) -> dict[
         "path": operation.path,
         "summary": operation.summary,
         "operation_id": operation.name.replace("/", "_"),
-        "responses": success | {status: {"model": Problem} for status in (401, 403, 404, 408, 413, 422, 503)},
+        "responses": success | {status: {"model": Problem} for status in (401, 403, 404, 408, 413, 422, 429, 431, 503)},
         "openapi_extra": {"security": [{"token": []}]},
     }
