@@ -124,7 +124,7 @@ class LocalStack:
         self._wait_for_services(timeout)
         # The gateway calls itself ready only if the others are.
         whole = wanted >= {*WORKERS, "gateway"} and self._services() == set(SERVICES)
-        path = "gateway" in wanted and f"{_url(record)}/readyz"
+        path = "gateway" in wanted and _url(record) + ("/readyz/writes" if whole else "/healthz")
         self._supervision.wait_for(wanted, lambda: not path or _answers(path, ready=whole), timeout)
 
     def _turn(self) -> FileLock:
