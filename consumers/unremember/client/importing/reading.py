@@ -1,6 +1,7 @@
 """Opens a file of any of the formats, and gives its rows one by one."""
 
 import io
+import re
 from collections.abc import Iterator
 from itertools import chain, dropwhile
 from typing import BinaryIO
@@ -8,6 +9,9 @@ from typing import BinaryIO
 from unremember.client.importing import json_rows, tables
 from unremember.client.importing.columns import Columns
 from unremember.client.importing.raw import Raw, pieces
+from unremember.model import limits
+
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
 def rows_of(file: BinaryIO, name: str, columns: Columns) -> Iterator[Raw]:
@@ -23,11 +27,24 @@ def rows_of(file: BinaryIO, name: str, columns: Columns) -> Iterator[Raw]:
             raise ValueError("it is UTF-16, a workbook or an archive. Save it as CSV or JSON, in UTF-8")
         suffix = name.lower().rpartition(".")[2]
         if suffix in ("csv", "tsv") or not (suffix in ("json", "jsonl", "ndjson") or start[0] in "[{"):
-            yield from tables.rows(everything, columns)
+            found = tables.rows(everything, columns)
         elif json_rows.is_document(start, named_lines=suffix in ("jsonl", "ndjson")):
-            yield from json_rows.of_document(everything)
+            found = json_rows.of_document(everything)
         else:
-            yield from json_rows.of_lines(everything)
+            found = json_rows.of_lines(everything)
+        yield from map(_vetted, found)
     finally:
         if not file.closed:
             text.detach()  # The file is the caller's to close.
+
+
+def _vetted(raw: Raw) -> Raw:
+    level = [raw.data]
+    for _ in range(2 * limits.NESTING):
+        if any(isinstance(each, str) and _NOT_UTF8.search(each) for each in level):
+            raw = raw._replace(fault="the row is not UTF-8. Save the file as UTF-8")
+        objects = [each for each in level if isinstance(each, dict)]
+        lists = [each for each in level if isinstance(each, list)]
+        if not (level := list(chain(*objects, *map(dict.values, objects), *lists))):
+            return raw
+    return Raw(raw.line, None, f"the row nests deeper than {limits.NESTING} levels")

@@ -17,7 +17,6 @@ from unremember.model import limits
 from unremember.model.importing import PREVIEW_IMPORT, Kind, Previewed, Retention
 from unremember.model.reasons import Reason
 
-_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _OUR_ID = re.compile("[0-9a-f]{32}")
 _EVENTS = ("transcript", "provenance_log", "checkpoint")
 _NAMED_EXTRAS = 50
@@ -49,18 +48,11 @@ class Survey:
             self._foresee(batch)
 
     def _checked(self, number: int, raw: Raw, now: datetime) -> tuple[Row | None, int]:
+        text = json.dumps(raw.data)
+        self._staging.add(number, raw.line, text)
         try:
-            text, fault = json.dumps(raw.data, ensure_ascii=False), raw.fault
-            if text.count("[") + text.count("{") > limits.NESTING and _depth(raw.data) > 2 * limits.NESTING:
-                raise RecursionError
-        except RecursionError:
-            text, fault = "null", f"the row nests deeper than {limits.NESTING} levels"
-        if _NOT_UTF8.search(text):
-            fault = "the row is not UTF-8. Save the file as UTF-8"
-        self._staging.add(number, raw.line, text.encode(errors="backslashreplace").decode())
-        try:
-            if fault is not None:
-                raise ValueError(fault)
+            if raw.fault is not None:
+                raise ValueError(raw.fault)
             return row_of(raw.data, self.columns, self._options, now), len(text)
         except Ambiguous as error:
             raise ValueError(f"line {raw.line}: {error}") from None
@@ -113,8 +105,3 @@ class Survey:
 def _kind(row: Row) -> Kind:
     item = row.item
     return Kind(type=item.type, agent=item.agent, purpose=item.purpose, personal=bool(item.subject or item.about))
-
-
-def _depth(value: object) -> int:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
-    return 0 if inner is None else 1 + max(map(_depth, inner), default=0)
