@@ -27,7 +27,7 @@ def recall(call: Call, request: requests.Recall) -> list[Record]:
 def context(call: Call, request: requests.Context) -> PackedContext:
     candidates = min(max(request.max_tokens // 40, 10), 200)
     sight, found = _search(call, request, request.query, candidates, relevant_only=True)
-    packed = packing.pack(found, request.max_tokens)
+    packed = packing.pack(found, request.max_tokens, across_people=request.all_subjects)
     audit(call, request, sight, packed.ids)
     return packed
 
