@@ -29,6 +29,7 @@ def record(stored: Stored, score: float | None = None) -> Record:
         content=from_text(body.content, body.content_is_json),
         metadata=json.loads(body.metadata),
         revised_at=moment(body.at),
+        renewed_at=moment(state.clock_start) if state.clock_start > state.recorded_at else None,
         purge_strategy=state.strategy,
         status=stored.status,
         score=score,
