@@ -1,0 +1,54 @@
+"""How recall and the gate behave as data grows, and during an import. At scale 1 the large store has 200,000."""
+
+import threading
+from collections.abc import Iterator
+from itertools import cycle, islice
+from pathlib import Path
+
+from benchmarks import locomo
+from benchmarks.figures import Figure, latencies, percentile, seconds
+from benchmarks.seeding import new_tenant, seed
+from benchmarks.versus import fields_of
+from unremember.events.writes import Write
+from unremember.local.stack import LocalStack
+
+
+def measure(stack: LocalStack, data: Path, scale: float) -> Iterator[Figure]:
+    person, *others = locomo.load(data / "locomo")
+    turns = [turn for each in others for turn in each.turns]
+    questions = [question.text for question in person.questions]
+    memory = new_tenant(stack)
+    memory.remember_many(fields_of("one", turn) for turn in person.turns)
+
+    def fill(name: str, count: int, subjects: int) -> float:
+        writes = (
+            Write(request_id=f"{name}{n}", content=f"{turn.text} {n}", subject=f"{name}{n % subjects}")
+            for n, turn in enumerate(islice(cycle(turns), count))
+        )
+        return seconds(lambda: seed(stack, memory, writes))
+
+    def recalls(subject: str, rounds: int = 3) -> list[float]:
+        return latencies(lambda question: memory.recall(question, subject=subject), questions * rounds)
+
+    importing = threading.Thread(target=memory.remember_many, args=([fields_of("new", turn) for turn in turns],))
+    importing.start()
+    during = []
+    while importing.is_alive():
+        during += recalls("one", 1)
+    yield Figure("Recall during an import, p99", percentile(during, 0.99), "ms")
+
+    small, scope, rest = int(10_000 * min(scale, 1)), int(100_000 * min(scale, 1)), int(200_000 * scale)
+    fill("few", small, 100)
+    yield Figure(f"One person's recall among {small:,}, p50", percentile(recalls("one"), 0.5), "ms")
+    yield Figure("Gate and projection alone", scope / fill("wide", scope, 1), "/s")
+    yield Figure(
+        f"First recall in a scope of {scope:,}", 1000 * seconds(lambda: memory.recall("hi", subject="wide0")), "ms"
+    )
+    yield Figure(f"Recall in a scope of {scope:,}, p50", percentile(recalls("wide0", 1), 0.5), "ms")
+    after_writes = []
+    for n, question in enumerate(questions[:20]):
+        memory.remember(f"One more, number {n}", subject="wide0")
+        after_writes += latencies(lambda question: memory.recall(question, subject="wide0"), [question])
+    yield Figure("The same, straight after a write to it, p50", percentile(after_writes, 0.5), "ms")
+    fill("many", rest - scope - small, 2000)
+    yield Figure(f"One person's recall among {rest:,}, p50", percentile(recalls("one"), 0.5), "ms")
