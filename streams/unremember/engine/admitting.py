@@ -15,7 +15,7 @@ from unremember.events.governance import Credential, Hold
 from unremember.model.errors import Refused
 from unremember.model.operations import REMEMBER
 from unremember.model.reasons import Reason
-from unremember.rules import admission, proposal, rights
+from unremember.rules import admission, proposal, retention, rights
 from unremember.rules.admission import Admitted, Known
 from unremember.rules.proposal import Proposal
 from unremember.rules.purging import tombstones
@@ -154,7 +154,7 @@ class _Run:
             assert standing is not None
             action, state = admitted = admission.admit(tagged, standing, candidate.target, known, candidate.at)
         except Refused as refusal:
-            self._refuse(tagged, refusal.reason)
+            self._refuse(candidate, refusal.reason)
             return None
         if action == "remember":
             state.seq = self._step.next_seq(self._tenant)
@@ -171,9 +171,19 @@ class _Run:
             self._step.litter()
         return admitted
 
-    def _refuse(self, tagged: Tagged, reason: Reason) -> None:
-        write = tagged.write
-        labels = {} if write is None else {"agent": write.agent, "pipeline": write.pipeline, "purpose": write.purpose}
+    def _refuse(self, candidate: _Candidate, reason: Reason) -> None:
+        """The entry says all that is known of the write, so that filters by agent and policy find refusals too."""
+        tagged, write = candidate.tagged, candidate.tagged.write
+        credential = self._credentials[tagged.credential or ""]
+        labels: dict[str, Any] = {"agent": credential and credential.agent}
+        if write is not None:
+            labels = {"agent": labels["agent"] or write.agent, "pipeline": write.pipeline, "purpose": write.purpose}
+            labels["checksum"] = proposal.checksum(write, self._marker)
+            labels["target"] = write.corrects if write.corrects in self._stored else None
+        if isinstance(candidate.standing, Proposal):
+            state = candidate.standing.state
+            terms = self._policies.terms(retention.case_of(state))
+            labels |= {"purpose": state.purpose, "policy_ids": list(terms.policy_ids), "strategy": terms.strategy}
         action = "correct" if write and write.corrects else "remember"
         self._record(
             tagged,
