@@ -37,6 +37,7 @@ class Record(Result):
     purpose: str
     recorded_at: datetime
     revised_at: datetime
+    renewed_at: datetime | None = Field(None, description="When `renew` last restarted its retention.")
     valid_from: datetime
     valid_to: datetime | None
     superseded_at: datetime | None = Field(description="When a newer value of its key takes its place.")

@@ -65,7 +65,7 @@ def left_behind(
     return [
         each.state
         for each in memories.select(db, candidates, f"{STATUS} NOT IN ('revoked', 'purged')", parameters)
-        if each.state.owner in keys or scope in map(marker.scope, each.text.about)
+        if each.state.owner in keys or scope in [marker.scope(name) for name in each.text.about]
     ]
 
 
