@@ -2,9 +2,11 @@
 
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from unremember.client.connection import Connection
+from unremember.client.patience import Patience
 from unremember.model import limits, requests
 from unremember.model.operations import REMEMBER_MANY
 from unremember.model.results import Outcome, Problem, Record
@@ -13,12 +15,19 @@ _PATIENCE = 3600.0
 
 
 def outcomes(connection: Connection, items: Iterable[Mapping[str, Any]], timeout: float = 30) -> Iterator[Outcome]:
-    """One for each item, in order. It reads at most one request ahead."""
+    """One for each item, in order. It reads at most one request ahead.
+
+    Once some are answered, a busy or restarting deployment is waited for, up to `timeout` for each request.
+    """
     requests.Awaited.checked({"timeout": timeout})
+    answered = False
     for batch in _batches(map(_checked, items)):
         sendable = [each for each in batch if isinstance(each, bytes)]
         body = b'{"timeout":%f,"items":[%b]}' % (timeout, b",".join(sendable))
-        answers = iter(connection.send(REMEMBER_MANY, body, _PATIENCE) if sendable else ())
+        send = partial(connection.send, REMEMBER_MANY, body, _PATIENCE)
+        # An outage at the start is raised at once. Later it would cost the caller the outcomes so far.
+        answers = iter(Patience(timeout if answered else 0).call(send) if sendable else ())
+        answered |= bool(sendable)
         yield from (next(answers) if isinstance(each, bytes) else each for each in batch)
 
 

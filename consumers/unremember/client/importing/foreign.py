@@ -6,6 +6,7 @@ from typing import Any
 from unremember.client.importing.cells import from_json
 from unremember.client.importing.columns import EXPORTED, FIELDS
 from unremember.client.importing.dates import moment_of
+from unremember.client.namespaces import item_key
 from unremember.model.fields import Request
 from unremember.model.importing import Kind
 
@@ -59,7 +60,9 @@ def of_langgraph(row: dict[str, Any], subject_part: int | None) -> dict[str, Any
     if not isinstance(namespace, list) or not all(isinstance(part, str) for part in (*namespace, row["key"])):
         raise ValueError("namespace and key: must be text")
     fields = {name: value for name, value in row.items() if name not in ("namespace", "value", "score", "updated_at")}
-    fields |= {"content": from_json(row["value"]), "key": ".".join(namespace) + "/" + row["key"], "replace": True}
+    if not all(part and "." not in part for part in namespace):
+        raise ValueError("namespace: a part is empty or holds a dot, which LangGraph does not allow")
+    fields |= {"content": from_json(row["value"]), "key": item_key(namespace, row["key"]), "replace": True}
     if subject_part is not None and -len(namespace) <= subject_part < len(namespace):
         fields["subject"] = namespace[subject_part]
     return fields

@@ -8,10 +8,10 @@ from typing import BinaryIO, Self
 
 from unremember.client.connection import Connection
 from unremember.client.importing import lineage, reading, sending
-from unremember.client.importing.patience import Patience
 from unremember.client.importing.rows import Options
 from unremember.client.importing.staging import CREATED, EXPIRED, REJECTED, REPEATED, WAITING, Reject, Staging
 from unremember.client.importing.survey import Survey
+from unremember.client.patience import Patience
 from unremember.model.errors import Refused
 from unremember.model.reasons import Reason
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from unremember.client import batches
 from unremember.client.connection import Connection, error_of
 from unremember.client.importing.lineage import relinked
-from unremember.client.importing.patience import Patience
 from unremember.client.importing.staging import CREATED, REPEATED, Staging
+from unremember.client.patience import Patience
 from unremember.model.content import as_text
 from unremember.model.errors import Refused
 from unremember.model.reasons import Reason

@@ -9,10 +9,10 @@ from datetime import datetime
 from unremember.client.connection import Connection
 from unremember.client.importing.columns import Columns
 from unremember.client.importing.dates import Ambiguous
-from unremember.client.importing.patience import Patience
 from unremember.client.importing.raw import Raw
 from unremember.client.importing.rows import NoSubject, Options, Row, row_of
 from unremember.client.importing.staging import EXPIRED, REPEATED, Staging
+from unremember.client.patience import Patience
 from unremember.model import limits
 from unremember.model.importing import PREVIEW_IMPORT, Kind, Previewed, Retention
 from unremember.model.reasons import Reason
