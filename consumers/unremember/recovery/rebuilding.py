@@ -9,7 +9,7 @@ from unremember.log.offsets import Offsets
 from unremember.model.errors import Unavailable
 from unremember.model.settings import Settings
 from unremember.store import layout
-from unremember.store.database import Database, connect, translated, value
+from unremember.store.database import Database, connect, translated
 
 Report = Callable[[int, int], None]  # How many records are done, and of how many.
 
@@ -21,10 +21,6 @@ def rebuild(settings: Settings, report: Report, patience: float = _RESTART) -> i
     """Returns the number of memories once every partition is served again. Kafka is only read."""
     with closing(connect(settings)) as db, translated():
         layout.drop(db)
-    return until_ready(settings, report, patience)
-
-
-def until_ready(settings: Settings, report: Report, patience: float = _RESTART) -> int:
     offsets = Offsets(settings)
     total = sum(sum(offsets.ends(topic)) for topic in topics.PROJECTED)
     with closing(connect(settings)) as db, translated():
@@ -39,7 +35,7 @@ def until_ready(settings: Settings, report: Report, patience: float = _RESTART) 
                     "in Kafka. Start one with `unremember up` or `unremember worker`: it rebuilds by itself.",
                 )
             time.sleep(0.1)
-        return int(value(db, "SELECT count(*) FROM memories"))
+        return layout.memories_held(db)
 
 
 def _ready(db: Database, settings: Settings, report: Callable[[int], None]) -> bool:

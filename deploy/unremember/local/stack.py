@@ -3,8 +3,9 @@
 import json
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,7 +77,7 @@ class LocalStack:
                     if models:
                         models.result()
                         self._run_product(env or {}, progress)
-                self.wait_ready()
+                        self.wait_ready()
             except BaseException:
                 if not was_running:
                     self._supervision.end()
@@ -103,6 +104,38 @@ class LocalStack:
     def settings(self, role: str = ADMIN) -> Settings:
         """What a process with `environment(role)` would read, whatever this one's environment holds."""
         return _settings(self.environment(role))
+
+    def next_settings(self) -> Settings:
+        """What `up` would run with, given this process's environment. Nothing is recorded, and no stack need exist."""
+        record = Record.load(self.home) if self.exists else Record.new()
+        record.remember(os.environ)
+        record.ports = record.ports or dict.fromkeys((*SERVICES, "gateway"), 1)
+        return _settings(self._environment(record, ADMIN))
+
+    @contextmanager
+    def maintenance(self, progress: Progress = lambda _: None) -> Iterator[tuple[Settings, Callable[[], None]]]:
+        """Kafka and Postgres run in the block, which gets a function that stops the rest.
+
+        Afterwards everything runs; or, if the block fails, what ran before.
+        """
+        was_running = SUPERVISOR in self._supervision.pids()
+        stopped: list[str] = []
+
+        def stop_the_rest() -> None:
+            for name in sorted(self._supervision.wanted() - set(SERVICES), key=PROCESSES.index, reverse=True):
+                stopped.append(name)
+                self.stop(name)
+
+        self.up(services_only=True, progress=progress)
+        try:
+            yield self.settings(), stop_the_rest
+        except BaseException:
+            for name in stopped:
+                self.start(name)
+            if not was_running:
+                self.down()
+            raise
+        self.up(progress=progress)
 
     def stop(self, name: str) -> None:
         """End one process gracefully. It stays stopped until `start` or `up`."""
@@ -196,12 +229,10 @@ class LocalStack:
         install_models(self.settings())
 
     def _run_product(self, env: Mapping[str, str], progress: Progress) -> None:
-        from unremember.rules.policy_file import starter_text
-
         record = Record.load(self.home)
         if not record.has_run:
             if not (self.home / POLICY_FILE).exists():
-                write_private(self.home / POLICY_FILE, starter_text().encode())
+                write_private(self.home / POLICY_FILE, self._policies_in_force().encode())
             record.has_run = True
             record.save(self.home)
         others = {name: value for name, value in env.items() if not name.startswith("UNREMEMBER_")}
@@ -209,6 +240,12 @@ class LocalStack:
         run_to_end(self.home, "init", [*_CLI, "init"], others | self.environment())
         commands = {name: [*_CLI, "worker", "--only", name] for name in WORKERS} | {"gateway": [*_CLI, "serve"]}
         self._supervision.run({name: Program(line, others | self.environment(name)) for name, line in commands.items()})
+
+    def _policies_in_force(self) -> str:
+        """The janitor applies this file, so after a restore the starter's text would undo the restored policies."""
+        from unremember.engine.founding import default_policies
+
+        return default_policies(self.settings())
 
 
 def _url(record: Record) -> str:

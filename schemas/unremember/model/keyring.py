@@ -43,7 +43,8 @@ class Keyring:
             return cls.parse(path.read_bytes())
         except OSError as error:
             raise Misconfigured(
-                f"Cannot read the keyring {path} ({error.strerror}). Set UNREMEMBER_KEYRING, or run `unremember init`."
+                f"Cannot read the keyring {path} ({error.strerror}). Set UNREMEMBER_KEYRING, put your copy there with "
+                "`unremember keyring import`, or start anew with `unremember init`."
             ) from None
 
     def dump(self) -> str:

@@ -63,10 +63,26 @@ def standing(db: Database) -> Standing:
     return Standing(instance, log, [decoder(Projected)(row[2]) for row in rows])
 
 
+def memories_held(db: Database) -> int:
+    """How many memories the database has, of whichever log."""
+    return (
+        int(value(db, "SELECT count(*) FROM memories")) if value(db, "SELECT to_regclass('unremember.memories')") else 0
+    )
+
+
 def gates_connected(db: Database) -> bool:
+    return _connected(db, "unremember-gate-")
+
+
+def processes_connected(db: Database) -> bool:
+    """Whether a gate, a janitor or a gateway is running against this database."""
+    return _connected(db, "unremember-")
+
+
+def _connected(db: Database, name: str) -> bool:
     query = """SELECT count(*) FROM pg_stat_activity
-               WHERE datname = current_database() AND starts_with(application_name, 'unremember-gate-')"""
-    return bool(value(db, query))
+               WHERE datname = current_database() AND starts_with(application_name, %(name)s)"""
+    return bool(value(db, query, {"name": name}))
 
 
 def _lock(db: Database) -> None:
