@@ -1,7 +1,7 @@
 """The read path: gates first, then ranking."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -65,7 +65,10 @@ def test_expiry_hides_on_time_with_no_janitor_and_crowds_nothing_out(stack, tena
         short = [{"content": f"Boiler pressure reading number {n}", "ttl": "1h"} for n in range(60)]
         readings = memory.remember_many(short)
         assert contents(memory.recall("boiler pressure reading", limit=3)) <= contents(readings)
-        deadline = max(memory.renew(each.id, ttl="300ms").expires_at for each in readings[:2])
+        for reading in readings[:2]:
+            with suppress(Refused):  # On a busy machine it has expired by the time of the answer.
+                memory.renew(reading.id, ttl="500ms")
+        deadline = datetime.now(UTC) + timedelta(milliseconds=500)
         memory.recall("boiler pressure reading")  # So that the gateway has them in RAM, with their deadline.
         eventually(lambda: datetime.now(UTC) > deadline)
 
@@ -145,3 +148,23 @@ def test_every_read_is_in_the_audit_trail_with_who_got_what_and_without_the_ques
     reads = [entry for entry in tenant.audit() if entry.agent == "chef" and entry.memory_ids]
     assert [(entry.action, entry.memory_ids) for entry in reads] == [(n, [fact.id]) for n in ("recall", "get", "list")]
     assert "walnut" not in repr(tenant.audit())
+
+
+def test_a_gateway_that_kept_up_write_by_write_ranks_as_a_fresh_one_does(stack, tenant, memory):
+    settings = stack.settings()
+    following, fresh = (Search(settings, read_deployment(settings)) for _ in range(2))
+    changes = [
+        lambda: memory.remember("The sofa is green", key="sofa"),
+        lambda: memory.remember("The stools are by the sofa"),
+        lambda: memory.remember("The sofa is blue", key="sofa"),
+        lambda: memory.correct(memory.remember("A kettle").id, "A kettle beside the sofa"),
+        lambda: memory.remember("The sofa was delivered"),
+    ]
+
+    with closing(connect(settings)) as db:
+        for change in changes:
+            sight = Sight(tenant.name, clock.micros(change().revised_at) + 1000)
+            hits = following.hits(db, sight, "sofa", 10)
+
+        assert len(hits) == 4
+        assert hits == fresh.hits(db, sight, "sofa", 10)

@@ -10,6 +10,8 @@ import numpy as np
 
 from unremember.embedding.load import dimensions_of, load_embedder
 from unremember.events.governance import Deployment
+from unremember.events.topics import partition_of
+from unremember.model.clock import SECOND
 from unremember.model.errors import Refused
 from unremember.model.reasons import Reason
 from unremember.model.settings import Settings
@@ -28,7 +30,7 @@ _LOAD = 5000
 class _Scope:
     corpus: Corpus
     has_vectors: bool  # Those of a scope too large for the cache stay in Postgres, and pgvector scans them.
-    version: str
+    version: searchable.Version
     since: int
     until: int
 
@@ -39,6 +41,7 @@ class Search:
     def __init__(self, settings: Settings, deployment: Deployment) -> None:
         self._embedder, self._identity = load_embedder(settings), deployment.embedder
         self._dimensions = dimensions_of(deployment.embedder)
+        self._partitions = deployment.partitions
         self._budget = settings.search_cache_mb * 2**20
         self._scopes: OrderedDict[Hashable, tuple[_Scope, int, float]] = OrderedDict()  # With size and last use.
         self._size = 0
@@ -63,22 +66,31 @@ class Search:
         return rank(corpus.select(keys), query, vector, limit=limit, now=sight.as_of or sight.now, similarity=scanned)
 
     def _current(self, db: Database, sight: Sight) -> _Scope:
-        name, version = (sight.tenant, sight.scopes, sight.purposes, sight.types), searchable.version(db, sight)
+        name = sight.tenant, sight.scopes, sight.purposes, sight.types
+        version = searchable.version(db, sight, partition_of(sight.tenant, self._partitions))
         with self._loading[hash(name) % len(self._loading)]:
-            scope = self._scopes.get(name, (None,))[0]
-            if scope is None or scope.version != version or not scope.since <= sight.now < scope.until:
-                scope = self._refreshed(db, sight, scope, version)
-            self._keep(name, scope)
+            kept = self._scopes.get(name, (None,))[0]
+            scope = self._refreshed(db, sight, kept, version)
+            # Calls overtake each other, and one with an older snapshot must not undo the work of a newer one.
+            if kept is None or kept.version[:2] != version[:2] or kept.version.last_seq <= version.last_seq:
+                self._keep(name, scope)
         return scope
 
-    def _refreshed(self, db: Database, sight: Sight, old: _Scope | None, version: str) -> _Scope:
-        keys, until = searchable.gated(db, sight)
+    def _refreshed(self, db: Database, sight: Sight, old: _Scope | None, version: searchable.Version) -> _Scope:
+        # A call whose clock was read a moment before `since` may judge deadlines by that later moment.
+        if old and old.version[:2] == version[:2] and old.since - SECOND <= sight.now < old.until:
+            if old.version == version:
+                return old
+            new, until = searchable.gated(db, sight, after=old.version.last_seq)
+            keys, until = np.concatenate([searchable.up_to(old.corpus.keys, version), new]), min(until, old.until)
+        else:
+            keys, until = searchable.gated(db, sight)
         fits = len(keys) * (4 * self._dimensions + 600) <= self._budget
-        # After a rebuild a key may name other vectors, and the version then starts with another instance.
-        if old is None or old.has_vectors != fits or old.version[:36] != version[:36]:
+        if old is None or old.has_vectors != fits or old.version.instance != version.instance:
             corpus = Corpus([], self._dimensions)
         else:
-            corpus = old.corpus if np.isin(old.corpus.keys, keys).all() else old.corpus.only(keys)
+            grown = np.array_equal(old.corpus.keys, keys[: len(old.corpus.keys)])
+            corpus = old.corpus if grown else old.corpus.only(keys)
         return _Scope(self._covering(db, sight, corpus, keys, vectors=fits), fits, version, sight.now, until)
 
     def _covering(self, db: Database, sight: Sight, corpus: Corpus, keys: searchable.Keys, *, vectors: bool) -> Corpus:

@@ -38,6 +38,7 @@ class Gate:
             self._projected, self._cursor = catch_up(settings, self._db, deployment, partition)
             self._projection = Projection(self._db, words_of)
         with self._step(self._cursor.next_offset) as step:
+            self._projection.caught_up(partition)
             # Whatever an interrupted step or an older copy of the database held is in its files now.
             if self._cursor.step:
                 self._projection.litter(everywhere=True)

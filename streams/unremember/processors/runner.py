@@ -5,6 +5,7 @@ is trimmed up to what the next stage holds instead, which makes the start of the
 """
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -37,6 +38,9 @@ _GRACE = 5.0
 
 def run(settings: Settings, job: Job) -> None:
     """Work until a signal or a failure, then end the process: whoever starts next resumes."""
+    # A batch makes many objects and next to no cycles, so the collector would mostly walk the libraries in vain.
+    gc.freeze()
+    gc.set_threshold(50_000)
     with tempfile.TemporaryDirectory(prefix="unremember-") as folder:
         failed = uvloop.run(_Runner(settings, job, folder).run())
     logging.shutdown()

@@ -56,11 +56,6 @@ class Sight:
     where: dict[str, Any] = field(default_factory=dict)
     content_where: dict[str, Any] = field(default_factory=dict)
 
-    @property
-    def rows(self) -> str:
-        """A FROM item for all that could pass."""
-        return OF_TENANT if self.scopes is None else each("memories", "scope", "scopes", "m")
-
     def gate(self) -> tuple[str, dict[str, Any]]:
         """The condition that a row `m`, joined to its body `b`, must pass."""
         parameters: dict[str, Any] = {

@@ -62,6 +62,10 @@ class Projection:
                 " WHERE inhparent = 'bodies'::regclass"
             )
 
+    def caught_up(self, partition: int) -> None:
+        """Compacted topics show a changed memory as a new one, so gateways must check all that they keep."""
+        self._touch({f"gate/{partition}"})
+
     def _store(self, kind: str, facts: list[Any]) -> None:
         if kind == Body.kind:
             self._store_bodies(facts)
@@ -73,9 +77,9 @@ class Projection:
                 (_json(facts),),
             )
         else:
-            self._db.execute(_upsert(kind, facts[0].__struct_fields__), (_json(facts),))
+            upsert = _upsert(kind, facts[0].__struct_fields__)
+            self._db.execute(_VERSIONED.format(upsert) if kind == State.kind else upsert, (_json(facts),))
         if kind == State.kind:
-            self._touch({mark for state in facts for mark in (state.scope, state.tenant)})
             if archived := [state.id for state in facts if state.phase == "archived"]:
                 self._settle(archived, "cause = 'expiry'")
         elif kind == Hold.kind:
@@ -172,6 +176,13 @@ _RECORD = f"""
     INSERT INTO audit_days AS d SELECT tenant, day, shape, {_SHAPE}, entries, first_seq, last_seq FROM sums
     ON CONFLICT (tenant, day, shape) DO UPDATE SET entries = d.entries + excluded.entries,
         first_seq = least(d.first_seq, excluded.first_seq), last_seq = greatest(d.last_seq, excluded.last_seq)"""
+# `xmax` is 0 in a row that the upsert has inserted.
+_VERSIONED = """
+    WITH stored AS ({} RETURNING tenant, scope, seq, xmax <> 0 AS changed)
+    INSERT INTO versions AS v SELECT mark, CASE WHEN bool_or(changed) THEN gen_random_uuid() END, max(seq)
+    FROM stored, unnest(ARRAY[scope, tenant]) AS mark GROUP BY mark
+    ON CONFLICT (id) DO UPDATE
+    SET version = coalesce(excluded.version, v.version), last_seq = greatest(excluded.last_seq, v.last_seq)"""
 _NEW_VERSION = "ON CONFLICT (id) DO UPDATE SET version = excluded.version"
 _BODY_TYPES = "text text int4 int8 bool text text text text[] text text text bytea halfvec[]".split()  # noqa: SIM905
 

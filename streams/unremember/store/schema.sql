@@ -68,8 +68,10 @@ COMMENT ON TABLE litter IS 'No content.';
 CREATE TABLE borrowed (topic text, setting text, original text, PRIMARY KEY (topic, setting));
 COMMENT ON TABLE borrowed IS 'No content.';
 
--- Changes whenever what a scope, or a tenant, may be served changes.
-CREATE TABLE versions (id mark PRIMARY KEY, version uuid NOT NULL DEFAULT gen_random_uuid()) WITH (fillfactor = 50);
+-- Tells a gateway whether what it keeps of a scope, or a tenant, still holds. A new memory raises `last_seq`, and any
+-- other change gives a new `version`.
+CREATE TABLE versions (id mark PRIMARY KEY, version uuid DEFAULT gen_random_uuid(), last_seq bigint)
+    WITH (fillfactor = 50);
 COMMENT ON TABLE versions IS 'No content: marks only.';
 
 CREATE TABLE remnants (

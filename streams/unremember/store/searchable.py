@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unremember.model.clock import FOREVER
-from unremember.store.database import Database, array, value
+from unremember.store.database import Database, array, each
 from unremember.store.gates import BODY, Sight
 
 Keys = NDArray[np.int64]
@@ -24,19 +24,33 @@ class Gated(NamedTuple):
     until: int  # When the passing of time alone could change them.
 
 
-def version(db: Database, sight: Sight) -> str:
-    """Differs after any change to what this read may see, and after a rebuild."""
-    ids = [*(sight.scopes or [sight.tenant]), f"{sight.tenant}/holds"]
-    query = """SELECT concat((SELECT instance FROM identity),
-                             (SELECT array_agg(version ORDER BY id) FROM versions WHERE id = ANY(%(ids)s::text[])))"""
-    return str(value(db, query, {"ids": array(ids)}))
+class Version(NamedTuple):
+    instance: str  # Differs after a rebuild, when a key may name other vectors.
+    changes: str  # Differs after any change to what a read may see, other than a new memory.
+    last_seq: int
 
 
-def gated(db: Database, sight: Sight) -> Gated:
+def version(db: Database, sight: Sight, partition: int) -> Version:
+    ids = [*(sight.scopes or [sight.tenant]), f"{sight.tenant}/holds", f"gate/{partition}"]
+    query = """SELECT (SELECT instance::text FROM identity), string_agg(version::text, '' ORDER BY id),
+                      coalesce(max(last_seq), -1)
+               FROM versions WHERE id = ANY(%(ids)s::text[])"""
+    return Version._make(db.execute(query, {"ids": array(ids)}).fetchall()[0])
+
+
+def up_to(keys: Keys, version: Version) -> Keys:
+    """Those of these keys that a snapshot of that version has."""
+    return keys[: np.searchsorted(keys, (version.last_seq + 1) << 20)]
+
+
+def gated(db: Database, sight: Sight, after: int = -1) -> Gated:
+    """Among the memories whose number is above `after`."""
     condition, parameters = sight.gate()
+    column, places = ("tenant", [sight.tenant]) if sight.scopes is None else ("scope", sight.scopes)
     query = f"""SELECT string_agg(int8send({_KEY}), '') FILTER (WHERE {condition}), min({_NEXT_TURN})
-                FROM {sight.rows} {BODY if sight.reads_bodies else ""}"""
-    keys, until = db.execute(query, parameters, binary=True).fetchall()[0]
+                FROM {each("memories", f"seq > %(after)s AND {column}", "places", "m")}
+                {BODY if sight.reads_bodies else ""}"""
+    keys, until = db.execute(query, parameters | {"after": after, "places": array(places)}, binary=True).fetchall()[0]
     return Gated(np.sort(np.frombuffer(keys or b"", ">i8").astype(np.int64)), until or FOREVER)
 
 
