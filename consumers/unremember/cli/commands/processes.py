@@ -31,13 +31,19 @@ def init(
     grant: Annotated[
         bool, typer.Option("--grant", help="Also give each Kafka principal User:<role> the rights of its role.")
     ] = False,
+    keyring_only: Annotated[
+        bool, typer.Option("--keyring-only", help="Only create the keyring, to put it in a secret store first.")
+    ] = False,
 ) -> None:
     """Create the topics, the keyring and the operator's credential. Running it again changes nothing."""
     from unremember.engine.founding import found
     from unremember.log import access
+    from unremember.model.keyring import Keyring
 
     settings = operator_settings()
-    keyring = found(settings)
+    if keyring_only and not settings.keyring.exists():
+        Keyring.generate().save(settings.keyring)
+    keyring = Keyring.load(settings.keyring) if keyring_only else found(settings)
     if grant:
         access.grant(settings)
     # Only on request: this often runs as a job whose output goes to a log.
