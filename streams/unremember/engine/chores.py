@@ -78,8 +78,11 @@ class PolicyWatch:
             return False
         try:
             text = path.read_text(encoding="utf-8-sig")
-        except (OSError, UnicodeError):
-            text = ""
+        except (OSError, UnicodeError) as error:
+            if self._seen != type(error).__name__:
+                log.error("%s cannot be read as UTF-8 text. The current policies stay in force.", path)
+            self._seen = type(error).__name__
+            return False
         # A file that is being saved may be half written, and half a file can be valid.
         settled, self._seen = text == self._seen, text
         if settled and text != self._tried:
@@ -89,9 +92,10 @@ class PolicyWatch:
 
     def _apply(self, desk: Desk, text: str) -> None:
         defaults = governance.where(desk.db, PolicyFile, topics.SYSTEM_TENANT, "true ORDER BY version DESC")
-        watched = [file for file in defaults if file.initiator == self._INITIATOR or file.version == 1]
+        watched = next((at for at, file in enumerate(defaults) if file.initiator == self._INITIATOR), len(defaults))
+        known = [file.text for file in defaults[: watched + 1]]
         # After a restart, an untouched file must not undo what `policy apply` has set since.
-        if not defaults or text == defaults[0].text or (self._tried is None and text == watched[0].text):
+        if not defaults or text == defaults[0].text or (self._tried is None and text in known):
             return
         try:
             policies = policies_from(text)

@@ -53,12 +53,18 @@ def hide(
     consequences.publish(step, tenant, [each.id for each in hidden if each.type == "shared_state"])
     consequences.settle(step, tenant, [each.slot for each in hidden if each.slot])
     if 0 < len(ids) <= _AT_ONCE:
-        purge(step, tenant, [each for each in ledger.among(step.db, tenant, ids, step.now) if each.work == "purge"])
+        doomed = [each for each in ledger.among(step.db, tenant, ids, step.now) if each.work == "purge"]
+        purge(step, tenant, doomed, command)
 
 
-def purge(step: Step, tenant: str, doomed: Sequence[Doomed]) -> None:
+def purge(step: Step, tenant: str, doomed: Sequence[Doomed], hidden_by: Command | None = None) -> None:
+    """Each entry names who asked, and in which case: as the receipt says, or the command whose step this is."""
     if not doomed:
         return
+    receipts = {receipt for each in doomed for receipt in each.receipts}
+    stored = (
+        {each.id: each for each in governance.matching(step.db, Receipt, tenant, "id", receipts)} if receipts else {}
+    )
     tombstones_last = policies_of(step.db, tenant)[0].longest
     gone = []
     for each in doomed:
@@ -71,12 +77,15 @@ def purge(step: Step, tenant: str, doomed: Sequence[Doomed]) -> None:
             details.append("not extracted")
         terms = consequences.terms_of(each.state)
         terms["strategy"] = purging.strategy_of(each)
+        receipt = next(iter(each.receipts), None)
+        if asked := stored.get(receipt or "", hidden_by):
+            terms |= {"initiator": asked.initiator, "case": asked.case}
         step.record(
             Entry(
                 tenant=tenant,
                 action=each.work,
                 detail=", ".join(details),
-                target=next(iter(each.receipts), None),
+                target=receipt,
                 **terms,
             )
         )
@@ -84,7 +93,7 @@ def purge(step: Step, tenant: str, doomed: Sequence[Doomed]) -> None:
         candidates = lineage.with_purged_sources(step.db, gone)
         free = inheritance.childless(candidates, lineage.edges_from(step.db, candidates))
         step.emit(*(Lineage.removal(tenant, id) for id in free))
-    if receipts := {receipt for each in doomed for receipt in each.receipts}:
+    if receipts:
         _finish(step, tenant, receipts)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from unremember.engine import forgetting
+from unremember.engine import credentials, forgetting
 from unremember.events import commands
 from unremember.events.commands import Selector
 from unremember.events.governance import Credential
@@ -60,7 +60,8 @@ def offboard(call: Call, request: governing.Offboard) -> Offboarded:
     keys = list(dict.fromkeys([*(key.id for key in theirs), *request.keys]))
     forget = _command(call, request, kind="offboard", selector=Selector(marks=[scope]), scope=scope)
     if request.dry_run:
-        receipt, reassigned = _carry_out(call, request, forget), 0
+        reassigned = len(credentials.left_behind(call.db, call.tenant, call.marker, scope, keys, call.now))
+        receipt = _carry_out(call, request, forget)
     else:
         command = call.command(commands.Offboard, forget=forget, keys=keys, new_owner=heir, case=request.case)
         reassigned = call.order(command, request.timeout, pending=forget.request).count or 0
