@@ -15,6 +15,7 @@ import (
 )
 
 // A claim says that the tree in Note extends the one in OldNote or, without that, has Leaf at Index.
+// With neither, it says only that Key signed Note.
 type claim struct {
 	Key, Note, OldNote string
 	Leaf               []byte
@@ -22,12 +23,16 @@ type claim struct {
 	Proof              []tlog.Hash
 }
 
-func openCheckpoint(signed, key string) (tree tlog.Tree, err error) {
+func open(signed, key string) (*note.Note, error) {
 	verifier, err := note.NewVerifier(key)
 	if err != nil {
-		return tree, err
+		return nil, err
 	}
-	opened, err := note.Open([]byte(signed), note.VerifierList(verifier))
+	return note.Open([]byte(signed), note.VerifierList(verifier))
+}
+
+func openCheckpoint(signed, key string) (tree tlog.Tree, err error) {
+	opened, err := open(signed, key)
 	if err != nil {
 		return tree, err
 	}
@@ -43,6 +48,10 @@ func openCheckpoint(signed, key string) (tree tlog.Tree, err error) {
 }
 
 func check(c claim) error {
+	if c.OldNote == "" && c.Leaf == nil {
+		_, err := open(c.Note, c.Key)
+		return err
+	}
 	tree, err := openCheckpoint(c.Note, c.Key)
 	if err != nil {
 		return err

@@ -88,7 +88,7 @@ def _replaying(tenant: str) -> Iterator[None]:
         if not _replays_changed.wait_for(
             lambda: _replays[tenant] < _MOST_OF_A_TENANT and _replays.total() < _MOST_REPLAYS, _PATIENCE
         ):
-            raise Busy("overloaded", _PATIENCE)
+            raise Unavailable("gateway", "Too many audit trails are being read. Try again.", retry_after=_PATIENCE)
         _replays[tenant] += 1
     try:
         yield
