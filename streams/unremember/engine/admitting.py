@@ -57,6 +57,8 @@ class _Run:
         named = {id for each in writes for id in self._named_by(each)}
         self._stored = memories.by_id(db, tenant, named, step.now)
         self._revoked = ledger.revoked(db, tenant, {*named, *(each.request for each in writes)})
+        for entries in self._earlier.values():
+            entries[:] = [entry for entry in entries if not self._was_lost(entry)]
 
     def decide(self) -> int:
         """Decide the writes up to the first that depends on an earlier one, and say how many that was."""
@@ -80,6 +82,14 @@ class _Run:
         made = [entry.memory_id for entry in self._earlier.get(tagged.request, ()) if entry.memory_id]
         write = tagged.write
         return made if write is None else [*made, *write.derived_from, *filter(None, [write.corrects])]
+
+    def _was_lost(self, entry: Entry) -> bool:
+        """Accepted by an earlier log, and missing from the backup that was restored: sending it again restores it."""
+        if entry.memory_id is None or entry.memory_id in self._revoked:
+            return False
+        stored = self._stored.get(entry.memory_id)
+        is_older = not (entry.position or "").startswith(f"{self._step.deployment.generation}:")
+        return is_older and (stored is None or stored.state.revision < (entry.revision or 0))
 
     def _position(self, tagged: Tagged) -> str:
         return position(self._step.deployment.generation, tagged.partition, tagged.offset)
