@@ -34,7 +34,7 @@ def progress(step: Step, command: Progress) -> None:
         step.emit(*(Cut.removal(tenant, id) for id in governance.lapsed(db, Cut, tenant, _CLOSED, command.as_of)))
 
 
-_CLOSED = "ends IS NOT NULL AND at"
+_CLOSED = f"{receipts.LAPSING} AND at"
 
 
 def set_back_since(step: Step, time: int, partition: int) -> None:

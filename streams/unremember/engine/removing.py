@@ -14,10 +14,8 @@ from unremember.store import progress, receipts
 
 Ends = dict[Topic, list[int]]
 
-_STANDSTILL = 60.0
 
-
-def drain(desk: Desk) -> Ends:
+def drain(desk: Desk, patience: float = 60.0) -> Ends:
     """Return once every write sent before this call has been decided, and neither queue serves it any more."""
     offsets, ends = desk.offsets, {}
     # In this order, and each end read only when its turn comes: a queued write moves from the first to the second.
@@ -27,7 +25,7 @@ def drain(desk: Desk) -> Ends:
         while left := sum(max(0, end - start) for start, end in zip(offsets.starts(topic), ends[topic], strict=True)):
             if left != behind:
                 behind, moved_at = left, time.monotonic()
-            elif time.monotonic() - moved_at > _STANDSTILL:
+            elif time.monotonic() - moved_at > patience:
                 raise Unavailable(worker, f"The {worker} is not working through its queue. Check `unremember status`.")
             time.sleep(0.05)
     return ends

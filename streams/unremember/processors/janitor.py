@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
-from unremember.engine import archiving, chores, removing, scrubbing
+from unremember.engine import archiving, backups, chores, removing, scrubbing
 from unremember.engine.mirror import mirror
 from unremember.engine.sending import Sender
 from unremember.events.governance import Deployment
@@ -35,6 +35,7 @@ def run(settings: Settings, keyring: Keyring, deployment: Deployment) -> None:
         "removing": removing.remove,
         "completing": removing.complete,
         "mirroring": _mirror,
+        "backups": backups.chore,
         "scrubbing": scrubbing.Schedule(),
     }
     for name, chore in work.items():

@@ -5,6 +5,8 @@ from unremember.events.governance import Receipt
 from unremember.store.database import Database, array, column, load, value
 
 _FIRST_BACKUP = f"(SELECT coalesce(min(started_at), {2**62}) FROM backups)"
+# After a loss of Kafka, an older backup can hold memories that a request never saw. Its cut stays to reach them.
+LAPSING = f"ends IS NOT NULL AND (ends->>'generation' = '1' OR at < {_FIRST_BACKUP})"
 _OWED = """(SELECT true FROM copies c WHERE c.tenant = r.tenant AND c.registered_at <= r.requested_at
     AND c.confirmed < r.seq LIMIT 1) IS NOT NULL"""
 
@@ -40,5 +42,5 @@ def oldest_unscrubbed(db: Database) -> int | None:
 
 def closed_cuts(db: Database) -> dict[str, int]:
     """For each tenant with cuts that can lapse, the time of its first."""
-    query = "SELECT tenant, min(at) FROM cuts WHERE ends IS NOT NULL GROUP BY 1"
+    query = f"SELECT tenant, min(at) FROM cuts WHERE {LAPSING} GROUP BY 1"
     return dict(db.execute(query).fetchall())

@@ -22,7 +22,7 @@ BACKUPS = Folder(
 MIRROR = Folder(
     "mirror",
     False,
-    "There is nothing to erase: it copies the revocations, governance and audit topics, which hold no content.",
+    "There is nothing to erase: it copies the revocations, governance, audit and purges topics, which hold no content.",
 )
 
 FOLDERS = (ARCHIVES, BACKUPS, MIRROR)
