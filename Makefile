@@ -6,7 +6,7 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt --compile-bytecode --editable
 
-.PHONY: help install demo test lint bench chaos pins
+.PHONY: help install demo test lint bench chaos fuzz pins
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1: \2/p' Makefile
@@ -31,6 +31,10 @@ bench: .venv/.installed-dev ## Measure speed and recall; DATA= is the data's pat
 
 chaos: .venv/.installed-dev ## Kill processes under load, and check that nothing is lost
 	$(BIN)/python -m tests.chaos $(ARGS)
+
+fuzz: .venv/.installed-dev ## Fuzz the parsers and the HTTP API; ARGS= takes targets and --seconds
+	$(INSTALL) '.[fuzz]'
+	$(BIN)/python -m tests.fuzz $(ARGS)
 
 pins: | $(BIN)/uv ## Bring constraints.txt in line with pyproject.toml; ARGS=--upgrade takes new versions
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate --quiet \
