@@ -6,12 +6,13 @@ import numpy as np
 
 from unremember.search.block import Floats, Indices, Marks
 from unremember.search.selection import Selection
-from unremember.search.words import Word
+from unremember.search.words import Word, question_words
 
 #: A name in this share of the rows tells whom they are about. Failing any such, so does one in several rows.
 _COMMON = 0.2
 _SEVERAL = 3
 _MOST_SPEAKERS = 8
+_USER = question_words("user", "")[0].whole
 
 
 class Names(NamedTuple):
@@ -23,6 +24,8 @@ class Names(NamedTuple):
     """The rows that have any of `words`."""
     speaker: Floats
     """How far each row is by a named speaker or, if it has no speaker, about one."""
+    generic: bool
+    """Whether `words` has only "user", which makes texts less alike than a proper name does."""
 
 
 def find_names(selection: Selection, words: list[Word], places: Indices, rows: Indices) -> Names:
@@ -42,4 +45,5 @@ def find_names(selection: Selection, words: list[Word], places: Indices, rows: I
         names = mentions >= _SEVERAL
     named = np.zeros(len(selection), dtype=bool)
     named[rows[names[places]]] = True
-    return Names(names, labels, named, speaker)
+    generic = all(words[at].whole == _USER for at in np.flatnonzero(names))
+    return Names(names, labels, named, speaker, generic)
