@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
 from typing import Any, Self
 
 import urllib3
@@ -11,11 +11,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from unremember.model import limits
 from unremember.model.errors import Misconfigured, Pending, Refused, Unavailable, UnrememberError
+from unremember.model.following import OWN_KEY
 from unremember.model.home import CONNECTION_FILE, home_folder
 from unremember.model.operations import Operation, Q, R
 from unremember.model.reasons import Reason
-from unremember.model.results import Problem
+from unremember.model.results import Key, Page, Problem, Record
 from unremember.model.tokens import Token
+from unremember.model.vocabulary import DEFAULT_PURPOSE
 
 _REASONS = frozenset(Reason)
 _SLACK = 60.0
@@ -37,6 +39,27 @@ class Connection:
         request = operation.request.checked(fields)
         body = request.model_dump_json(exclude_unset=True).encode()
         return self.send(operation, body, getattr(request, "timeout", 0) + _SLACK)
+
+    def pages(self, operation: Operation[Q, Page], fields: Mapping[str, Any]) -> Iterator[Record]:
+        operation.request.checked(fields)  # At once, not when the caller begins to iterate.
+
+        def each() -> Iterator[Record]:
+            page = self.call(operation, fields)
+            yield from page.memories
+            while page.next is not None:
+                page = self.call(operation, {**fields, "after": page.next})
+                yield from page.memories
+
+        return each()
+
+    @cached_property
+    def own_key(self) -> Key:
+        """What this credential may do. It is asked for once."""
+        return self.call(OWN_KEY, {})
+
+    @property
+    def default_purpose(self) -> str:
+        return (self.own_key.purposes or [DEFAULT_PURPOSE])[0]
 
     def send(self, operation: Operation[Q, R], body: bytes, patience: float) -> R:
         if len(body) > limits.REQUEST_BYTES:
@@ -89,6 +112,11 @@ def error_of(problem: Problem, retry_after: float = 1.0) -> UnrememberError:
     if problem.reason in _REASONS:
         return Refused(problem.reason, problem.message, count=problem.count)
     return Unavailable(problem.service or "gateway", problem.message, retry_after=retry_after)
+
+
+def gateway_url() -> str:
+    """For a server that passes its callers' tokens on, and has none of its own."""
+    return _address(None, "")[0]
 
 
 def _address(url: str | None, token: str | None) -> tuple[str, str]:

@@ -1,13 +1,13 @@
 """The calls of privacy officers and administrators."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Unpack
 
 from unremember.client import options
 from unremember.client.connection import Connection
+from unremember.model import following
 from unremember.model import operations as op
 from unremember.model import results as r
-from unremember.model.operations import Operation, Q
 
 
 class Governing(Connection):
@@ -29,7 +29,7 @@ class Governing(Connection):
 
     def export(self, /, **fields: Any) -> Iterator[r.Record]:
         """The tenant's memories, or one `subject`'s, with sources before what was derived from them."""
-        return self._pages(op.EXPORT, fields)
+        return self.pages(op.EXPORT, fields)
 
     def hold(self, /, ids: str | Sequence[str] | None = None, *, case: str, **fields: Any) -> r.Hold:
         """Keep memories from destruction. Takes what `forget` selects by, and `owner` and `review_by`."""
@@ -80,17 +80,13 @@ class Governing(Connection):
     def policies(self, *, tenant: str | None = None) -> list[r.PolicyVersion]:
         return self.call(op.POLICIES, {"tenant": tenant})
 
-    def _pages(self, operation: Operation[Q, r.Page], fields: Mapping[str, Any]) -> Iterator[r.Record]:
-        operation.request.checked(fields)  # At once, not when the caller begins to iterate.
+    def copies(self) -> list[following.Copy]:
+        """The managed copies, which receipts wait for."""
+        return self.call(following.COPIES, {})
 
-        def pages() -> Iterator[r.Record]:
-            page = self.call(operation, fields)
-            yield from page.memories
-            while page.next is not None:
-                page = self.call(operation, {**fields, "after": page.next})
-                yield from page.memories
-
-        return pages()
+    def retire_copy(self, name: str) -> following.Copy:
+        """Declare that a managed copy holds nothing any more, so that receipts stop waiting for it."""
+        return self.call(following.RETIRE_COPY, {"name": name})
 
 
 def named(ids: str | Sequence[str] | None) -> dict[str, Any]:

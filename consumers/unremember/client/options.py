@@ -33,6 +33,17 @@ class Contract(TypedDict, total=False):
     timeout: float
 
 
+class Capturing(TypedDict, total=False):
+    subject: str
+    about: list[str]
+    thread: str
+    source: str
+    agent: str
+    pipeline: str
+    purpose: str
+    ttl: timedelta | str
+
+
 class Reading(TypedDict, total=False):
     agent: str | None
     purpose: str | None

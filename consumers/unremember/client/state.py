@@ -4,6 +4,7 @@ import secrets
 from typing import Any
 
 from unremember.client.connection import Connection
+from unremember.client.following import Watch
 from unremember.model import operations as op
 from unremember.model.content import Content
 from unremember.model.results import Receipt, Record
@@ -24,3 +25,15 @@ class State:
     def delete(self, /, key: str, **fields: Any) -> Receipt:
         """Takes `if_revision`. It leaves no tombstone, so the key can be used again."""
         return self._connection.call(op.DELETE_VALUES, {"keys": [key], **fields})
+
+    def watch(
+        self, /, key: str | None = None, *, prefix: str | None = None, timeout: float | None = None, **fields: Any
+    ) -> Watch:
+        """The present values of one key, a prefix or all keys, and then each change, as it happens.
+
+        It ends after `timeout` seconds without a change, or never. Takes `subject`, `purpose` and `agent`.
+        """
+        if key is not None and prefix is not None:
+            raise ValueError("give either key or prefix, not both")
+        scope = {**fields, "types": ["shared_state"], "key_prefix": prefix if key is None else key}
+        return Watch(self._connection, scope, key=key, timeout=timeout)
