@@ -4,7 +4,8 @@ import os
 import secrets
 import signal
 import string
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from datetime import timedelta
 
 import pytest
 
@@ -46,15 +47,23 @@ def producer_of(stack, memory):
     return Producer(memory.token.text, kafka=settings.kafka, kafka_options=settings.kafka_options)
 
 
+def expire(client, *memories):
+    """Returns once their deadline has passed."""
+    for each in memories:
+        with suppress(Refused):  # It may be over before the answer has been read back.
+            client.renew(each.id, ttl=timedelta(milliseconds=1))
+    eventually(lambda: not client.recheck([each.id for each in memories]))
+
+
 @contextmanager
-def paused(stack, name):
-    pid = stack.status().pids[name]
-    os.kill(pid, signal.SIGSTOP)
-    try:
+def killing_the_gate_at(stack, table):
+    """The gate gets as far as writing to this table, in the middle of a step, and is killed there."""
+    waiting = "SELECT true FROM pg_locks WHERE relation = %(table)s::regclass AND NOT granted"
+    with closing(connect(stack.settings())) as db, db.transaction():
+        db.execute(f"LOCK {table} IN SHARE MODE")
         yield
-    finally:
-        os.kill(pid, signal.SIGCONT)
-        stack.wait_ready()
+        eventually(lambda: ask(stack, waiting, table=table), 120)
+        os.kill(stack.status().pids["gate"], signal.SIGKILL)
 
 
 def refusal(call, *arguments, **fields):
@@ -63,8 +72,8 @@ def refusal(call, *arguments, **fields):
     return refused.value.reason
 
 
-def at_stage(memory, receipt, *stages):
-    return eventually(lambda: (found := memory.receipt(receipt.id)).stage in stages and found, timeout=90)
+def at_stage(memory, receipt, *stages, timeout=45):
+    return eventually(lambda: (found := memory.receipt(receipt.id)).stage in stages and found, timeout)
 
 
 def policy(*, retention="30 days", strategy="hard_delete", more="", others=""):

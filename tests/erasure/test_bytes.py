@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from tests.erasure.support import paused, producer_of, refusal, word
+from tests.erasure.support import producer_of, refusal, word
 from tests.support.commands import run_json
 from tests.support.files import flush, holders
+from tests.support.gateways import paused
 from unremember.engine.catching_up import words_of
 from unremember.events import topics
 from unremember.events.facts import Body
@@ -45,7 +46,7 @@ def test_after_an_erasure_and_a_scrub_no_file_holds_a_planted_word_its_stem_or_a
         producer.remember(f"Still to come: {planted['queued']}", subject=subject)
         receipt = memory.erase(subject)
     flush(stack)
-    before = holders(stack, [*words, *vectors, *terms])
+    before = holders(stack.home, [*words, *vectors, *terms])
     assert len(vectors) >= 6
     assert before.keys() == {*words, *vectors, *terms}
     for place in ("kafka/memory-", "kafka/commands-", "kafka/records-", "postgres/pg_wal/"):
@@ -55,7 +56,7 @@ def test_after_an_erasure_and_a_scrub_no_file_holds_a_planted_word_its_stem_or_a
     outcome = run_json(tenant.environment(), "scrub")
 
     flush(stack)
-    after = holders(stack, [*(each[:11] for each in words), *vectors, *terms, kept.encode()])
+    after = holders(stack.home, [*(each[:11] for each in words), *vectors, *terms, kept.encode()])
     assert {path.split("/")[0] for path in after.pop(kept.encode())} == {"kafka", "postgres"}
     assert after == {}
     assert outcome["verified"]

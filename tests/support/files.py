@@ -14,10 +14,10 @@ def flush(stack):
         assert value(db, "SHOW wal_compression") == "off"
 
 
-def holders(stack, needles):
-    """For each of the byte strings that occurs anywhere under the stack's home, the files that hold it."""
+def holders(folder, needles):
+    """For each of the byte strings that occurs anywhere under a folder, the files that hold it."""
     found = {}
-    for path in filter(lambda path: path.is_file(), stack.home.rglob("*")):
+    for path in filter(lambda path: path.is_file(), folder.rglob("*")):
         with suppress(FileNotFoundError):
             data = path.read_bytes()
             if path.suffix == ".gz":
@@ -26,7 +26,7 @@ def holders(stack, needles):
                 _require_uncompressed(data)
             for needle in needles:
                 if needle in data:
-                    found.setdefault(needle, []).append(str(path.relative_to(stack.home)))
+                    found.setdefault(needle, []).append(str(path.relative_to(folder)))
     return found
 
 
