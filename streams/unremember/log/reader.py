@@ -12,6 +12,8 @@ from unremember.model.errors import Unavailable
 from unremember.model.settings import Settings
 
 _PATIENCE = 30.0
+# A broker is named as a new partition's leader before it has made its files.
+_BETWEEN_LEADERS = (KafkaError.NOT_LEADER_FOR_PARTITION, KafkaError.LEADER_NOT_AVAILABLE)
 
 
 class Incoming(NamedTuple):
@@ -60,11 +62,14 @@ class Reader:
 
     def bounds(self, topic: Topic, partition: int) -> tuple[int, int]:
         """The first offset that is kept, and the one after the last that may be read."""
-        try:
-            bounds = self._consumer.get_watermark_offsets(self._place(topic, partition), timeout=10)
-        except KafkaException:
-            raise Unavailable("Kafka") from None
-        return bounds
+        deadline = time.monotonic() + _PATIENCE
+        while True:
+            try:
+                return self._consumer.get_watermark_offsets(self._place(topic, partition), timeout=10)
+            except KafkaException as error:
+                if error.args[0].code() not in _BETWEEN_LEADERS or time.monotonic() > deadline:
+                    raise Unavailable("Kafka") from None
+                time.sleep(0.1)
 
     def read(self, topic: Topic, partition: int, start: int = 0, end: int | None = None) -> Iterator[list[Incoming]]:
         """The records from `start`, or the first that is kept, up to `end` or else the present end, in batches."""
