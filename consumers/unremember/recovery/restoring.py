@@ -8,7 +8,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from unremember.engine import backups, dumping, founding, mirror, resuming
-from unremember.engine.attending import attending, require_stopped
+from unremember.engine.attending import attending, has_stopped, require_stopped
 from unremember.engine.history import History, recall
 from unremember.events import topics
 from unremember.events.governance import Deployment, PolicyFile
@@ -20,9 +20,9 @@ from unremember.log.transactions import Transactions
 from unremember.model import clock
 from unremember.model.keyring import Keyring
 from unremember.model.settings import Settings
-from unremember.recovery.rebuilding import Report
+from unremember.recovery.rebuilding import Report, rebuild
 from unremember.store import layout
-from unremember.store.database import connect, translated
+from unremember.store.database import Database, connect, translated
 from unremember.store.turns import turn
 from unremember.vault import dumps
 from unremember.vault.dumps import Manifest
@@ -106,11 +106,12 @@ class Restore:
             if question := self._survey(settings).question:
                 agree(question)
             stop()
-            require_stopped(settings)
-            if (found := self._survey(settings)).question and not question:
-                agree(found.question)  # Something was written meanwhile.
+            found = self._survey(settings)
             if found.live and found.intact:
-                return self._rebuild(settings, found.live)
+                return self._rebuild(settings, db, found.live, report)
+            require_stopped(settings)
+            if found.question and found.question != question:
+                agree(found.question)  # Something was written meanwhile.
             return self._replace(settings, found, report)
 
     def _replace(self, settings: Settings, found: Survey, report: Report) -> Restored:
@@ -147,14 +148,19 @@ class Restore:
         )
 
     def _reaches_mirror(self, reader: Reader, live: Deployment) -> bool:
-        strands = {each: Strand(self._vault, mirror.log_of(live), each) for each in range(live.partitions)}
-        return all(reaches(mirror.ends(reader, each), end_of(strand.chain())) for each, strand in strands.items())
+        for partition in range(live.partitions):
+            # The mirror is looked at first, as both may be growing.
+            mirrored = end_of(Strand(self._vault, mirror.log_of(live), partition).chain())
+            if not reaches(mirror.ends(reader, partition), mirrored):
+                return False
+        return True
 
-    def _rebuild(self, settings: Settings, live: Deployment) -> Restored:
-        with closing(connect(settings)) as db, translated():
-            layout.drop(db)
-            with attending(settings, self._keyring, live):
-                return Restored(self._backup.id, live.generation, layout.memories_held(db), None)
+    def _rebuild(self, settings: Settings, db: Database, live: Deployment, report: Report) -> Restored:
+        if not has_stopped(db) and layout.gates_connected(db):
+            return Restored(self._backup.id, live.generation, rebuild(settings, report), None)
+        layout.drop(db)
+        with attending(settings, self._keyring, live):
+            return Restored(self._backup.id, live.generation, layout.memories_held(db), None)
 
     def _mirror(self, settings: Settings, live: Deployment) -> None:
         """With no gate running, the ends of the topics are the end of a step."""

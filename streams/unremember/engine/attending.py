@@ -13,7 +13,7 @@ from unremember.model.errors import Misconfigured
 from unremember.model.keyring import Keyring
 from unremember.model.settings import Settings
 from unremember.store import layout
-from unremember.store.database import connect, translated
+from unremember.store.database import Database, connect, translated
 
 _BATCH = 100
 
@@ -42,11 +42,17 @@ def attending(settings: Settings, keyring: Keyring, deployment: Deployment) -> I
 def require_stopped(settings: Settings) -> None:
     """Running processes would go on with the deployment as they read it when they started."""
     with closing(connect(settings)) as db, translated():
-        deadline = time.monotonic() + 2  # A connection outlives its process for a moment.
-        while layout.processes_connected(db):
-            if time.monotonic() > deadline:
-                raise Misconfigured(
-                    "Unremember is running against this database. Nothing was changed. Stop every `worker` and "
-                    "`serve`, run this again, and then start them."
-                )
-            time.sleep(0.05)
+        if not has_stopped(db):
+            raise Misconfigured(
+                "Unremember is running against this database. Nothing was changed. Stop every `worker` and `serve`, "
+                "run this again, and then start them."
+            )
+
+
+def has_stopped(db: Database) -> bool:
+    deadline = time.monotonic() + 2  # A connection outlives its process for a moment.
+    while layout.processes_connected(db):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True

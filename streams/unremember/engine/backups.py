@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from unremember.engine import dumping
 from unremember.engine.chores import Desk
-from unremember.engine.mirror import mirror
+from unremember.engine.mirror import log_of, mirror
 from unremember.engine.step import policies_from
 from unremember.events import topics
 from unremember.events.audit import Entry
@@ -25,6 +25,7 @@ from unremember.store.gates import BY_ID
 from unremember.store.turns import turn
 from unremember.vault import archives, dumps
 from unremember.vault.dumps import Manifest, Share
+from unremember.vault.mirrored import Strand
 
 _TURN = "backups"
 _ATTEMPTS = 5
@@ -47,6 +48,8 @@ def backup(desk: Desk, *, initiator: str, report: Callable[[int, int], None] = l
     """On return the vault alone can restore all that was acknowledged before the call, except transcripts."""
     deployment = checked_deployment(desk.settings, desk.keyring)
     with turn(desk.db, _TURN), Reader(desk.settings) as reader:
+        for partition in range(deployment.partitions):  # A backup is only as good as the mirror.
+            Strand(desk.vault, log_of(deployment), partition).drop_damaged()
         _settle(desk)
         record = new_record(load(desk.db, PolicyFile, "SELECT * FROM policies"), clock.now())
         try:

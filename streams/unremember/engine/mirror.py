@@ -3,24 +3,28 @@
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from unremember.engine.chores import Desk
+from unremember.engine.sending import Sender
 from unremember.events import topics
 from unremember.events.governance import Deployment
 from unremember.log.follower import checked_deployment
 from unremember.log.reader import Reader
-from unremember.model.errors import Misconfigured, Unavailable
+from unremember.model.errors import Misconfigured, Unavailable, UnrememberError
+from unremember.model.keyring import Keyring
+from unremember.model.settings import Settings
 from unremember.store import layout
-from unremember.store.database import Database
+from unremember.store.database import Database, connect
 from unremember.vault.mirrored import TOPICS, Copied, Log, Place, Segment, Strand, end_of, mark_whole, reaches
 from unremember.vault.open import open_vault
 from unremember.vault.vault import Vault
 
 _MERGE_BELOW = 2 * 2**20
 _LARGEST = 16 * 2**20
+_GRACE = 5.0
 _TRUST_FOR = 60.0  # Seconds after which an idle mirror is looked at again, in case the vault has lost it.
 
 
@@ -67,6 +71,18 @@ def mirror(desk: Desk) -> bool:
         if reader is not None:
             mark_whole(known.vault, known.log)
     return wrote
+
+
+def mirror_last(settings: Settings, keyring: Keyring, sender: Sender) -> None:
+    """For a janitor that is being stopped: a planned stop should leave nothing unmirrored, and never hang."""
+
+    def attempt() -> None:
+        with suppress(UnrememberError), closing(connect(settings, "unremember-mirroring")) as db:
+            mirror(Desk(settings, keyring, db, sender))
+
+    thread = threading.Thread(target=attempt, name="last mirroring", daemon=True)
+    thread.start()
+    thread.join(_GRACE)
 
 
 def log_of(deployment: Deployment) -> Log:

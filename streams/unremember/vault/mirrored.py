@@ -110,6 +110,14 @@ class Strand:
             within = [each for each in self._segments() if reaches(each.start, start) and reaches(end, each.end)]
             self._vault.delete(MIRROR, [self._folder + each.name for each in within if each[:2] != added[:2]])
 
+    def drop_damaged(self) -> None:
+        """Only while Kafka still has the log: the gap is then filled from there."""
+        for segment in self._segments():
+            try:
+                self._vault.get(MIRROR, self._folder + segment.name)
+            except Misconfigured:
+                self._vault.delete(MIRROR, [self._folder + segment.name])
+
     def records(self, *, required: bool) -> Iterator[Copied]:
         """All that it holds, each topic in order. Raises Misconfigured if any of it is missing or damaged."""
         place, head = BEGINNING, self.head()
