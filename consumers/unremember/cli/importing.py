@@ -13,6 +13,7 @@ from rich.progress import Progress
 from unremember.cli.access import client
 from unremember.cli.files import private_file
 from unremember.cli.output import Unconfirmed, confirm, console, errors, plain, print_json
+from unremember.cli.wording import counted
 from unremember.client.importing import Import, Options, Reject, Report
 
 _SHOWN = 5
@@ -116,4 +117,4 @@ def _show(report: Report, first: Iterable[Reject], rejects: Path | None, *, dry_
 
 
 def _rows(count: int) -> str:
-    return f"{count:,} {'row' if count == 1 else 'rows'}"
+    return counted(count, "row", "rows")

@@ -12,7 +12,8 @@ from unremember.cli.access import client, given
 from unremember.cli.commands import DAILY, add
 from unremember.cli.output import Json, Yes, confirm, print_json
 from unremember.cli.showing import show_memories, show_receipt
-from unremember.model.vocabulary import Origin, Type
+from unremember.cli.wording import counted
+from unremember.model.vocabulary import Derivation, Origin, Type
 
 PANEL = DAILY
 Subject = Annotated[str | None, Option(help="Whose personal memories. Without it, the shared ones.")]
@@ -38,8 +39,11 @@ def remember(
     type: Annotated[Type | None, Option(help="By default, semantic.")] = None,
     origin: Annotated[Origin | None, Option(help="By default, agent_inference.")] = None,
     ttl: Annotated[str | None, Option(help="Keep it no longer than this, such as 30d or 12h.")] = None,
+    expires_at: Annotated[str | None, Option(help="Like --ttl, as a moment.")] = None,
     about: Annotated[list[str] | None, Option(help="Another person that it describes. May be repeated.")] = None,
     derived_from: Annotated[list[str] | None, Option(help="The id of a source. May be repeated.")] = None,
+    derivation: Annotated[Derivation | None, Option(help="How it was made from its sources.")] = None,
+    shared: Annotated[bool, Option("--shared", help="Confirm that a merge of several people's is shared.")] = False,
     metadata: Annotated[str | None, Option(help="A JSON object.")] = None,
     valid_from: Annotated[str | None, Option(help="When it takes effect.")] = None,
     valid_to: Annotated[str | None, Option(help="When it stops being true.")] = None,
@@ -54,7 +58,8 @@ def remember(
     fields = given(subject=subject, key=key, type=type, origin=origin, ttl=ttl, about=about, derived_from=derived_from)
     fields |= given(metadata=parsed("metadata", metadata), valid_from=valid_from, valid_to=valid_to, agent=agent)
     fields |= given(purpose=purpose, thread=thread, source=source, idempotency_key=idempotency_key)
-    memory = client().remember(sys.stdin.read() if content == "-" else content, **fields)
+    fields |= given(expires_at=expires_at, derivation=derivation, shared=shared)
+    memory = client().remember(_piped() if content == "-" else content, **fields)
     print_json(memory) if json else show_memories([memory], json=False, empty="")
 
 
@@ -109,7 +114,7 @@ def forget(
     memory, fields = client(), given(subject=subject, source=source, thread=thread, agent=agent, case=case)
     # Named memories are what the user has seen. A selection may reach further than they think.
     if not (ids or dry_run or yes) and (count := memory.forget(dry_run=True, **fields).count):
-        confirm(f"Forget {count:,} {'memory' if count == 1 else 'memories'} for good?", yes=False)
+        confirm(f"Forget {counted(count)} for good?", yes=False)
     show_receipt(memory.forget(ids or None, dry_run=dry_run, **fields), json=json)
 
 
@@ -123,6 +128,13 @@ def parsed(option: str, text: str | None) -> Any:
         return None if text is None else jsonlib.loads(text)
     except (ValueError, RecursionError):
         raise ValueError(f'--{option} must be JSON, such as {{"team": "billing"}}.') from None
+
+
+def _piped() -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig").rstrip("\r\n")
+    except UnicodeDecodeError:
+        raise ValueError("Standard input is not UTF-8, so nothing was stored.") from None
 
 
 def _nothing(subject: str | None, all_subjects: bool) -> str:

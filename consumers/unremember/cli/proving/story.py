@@ -26,7 +26,8 @@ Is restoring an old tandem, which he calls {_BYSTANDER};ben;
 Wants invoices sent to chloe.marsh@example.com;chloe;
 The workshop is closed on Mondays;;yes
 """
-_DECISIONS = ("supersede", "forget", "erase", "purge", "receipt", "recall")
+_DECISIONS = {"supersede", "forget", "erase", "purge", "receipt", "recall"}
+_PERSONAL = (_PLANTED, _BYSTANDER, "Porto", "chloe", '"ana"', '"ben"')
 
 
 class Story:
@@ -166,13 +167,9 @@ class Story:
         claims.equal(f"All {len(entries)} entries verify", verify(io.BytesIO(bundle), key).entries, len(entries))
         claims.equal("So does the receipt, on its own", verify_receipt(receipt.model_dump_json(), key)["count"], 3)
         claims.equal("A changed entry is found out", _is_caught(bundle.replace(b"DSR-101", b"DSR-102"), key), True)
-        actions = {each["action"] for each in entries}
-        claims.equal(
-            "It has the reads, the forgetting and each purge", [each for each in _DECISIONS if each not in actions], []
-        )
-        leaked = [
-            word for word in (_PLANTED, _BYSTANDER, "Porto", "chloe", '"ana"', '"ben"') if word.encode() in bundle
-        ]
+        missing = _DECISIONS - {each["action"] for each in entries}
+        claims.equal("It has the reads, the forgetting and the purges", missing, set())
+        leaked = [word for word in _PERSONAL if word.encode() in bundle]
         claims.equal("It holds no memory's text, and nobody's name", leaked, [])
         return entries
 
