@@ -36,7 +36,7 @@ def write_csv(bundle: Path, public_key: str, selection: Selection, out: Path) ->
             nonlocal chosen
             if matches(entry):
                 chosen += 1
-                sheet.writerows(_rows(entry))
+                sheet.writerows(rows_of(entry))
 
         return verify_against(bundle, public_key, (), visit), chosen
 
@@ -59,7 +59,7 @@ def check_csv(
         # A fault in the bundle would explain one in the CSV, so it is reported first.
         if fault is None and matches(entry):
             chosen += 1
-            for wanted in _rows(entry):
+            for wanted in rows_of(entry):
                 fault = fault or _difference(sheet, wanted, next(rows, None))
 
     verified = verify_against(bundle, public_key, kept, visit)
@@ -94,7 +94,7 @@ def _read(sheet: Path) -> Iterator[tuple[int, list[str]]]:
             raise ValueError(f"{sheet} is not a CSV file in UTF-8, from line {reader.line_num + 1} on.") from None
 
 
-def _rows(entry: Fields) -> Iterator[list[str]]:
+def rows_of(entry: Fields) -> Iterator[list[str]]:
     """One row, and more like it where the entry names more memories than a cell holds."""
     ids = entry.get("memory_ids", [])
     for start in range(0, len(ids) or 1, _IDS_IN_A_ROW):

@@ -2,12 +2,12 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
 from itertools import islice
 
 from unremember.auditor import bundle
-from unremember.auditor.leaves import readable
+from unremember.auditor.leaves import Fields, readable
 from unremember.auditor.selecting import matcher
 from unremember.events import codec, topics
 from unremember.events.audit import Checkpoint, Entry, origin_line
@@ -47,10 +47,8 @@ class Trail:
             self._last_checkpoint(first)
             end = self._bounds(first)[1]
             entries, checkpoints = self._read(first, Entry, 0, end), self._read(second, Checkpoint, 0, end)
-            try:
+            with closing(entries), closing(checkpoints):  # They must let go of the partition before the readers close.
                 yield from bundle.lines(self.origin, entries, checkpoints, self._keyring.signing_key, current=current)
-            finally:
-                del entries, checkpoints  # They must let go of their partitions before the readers close.
 
     def checkpoint(self, request: auditing.OfTrail) -> auditing.SignedCheckpoint:
         with Reader(self._settings) as reader:
@@ -63,7 +61,7 @@ class Trail:
         with Reader(self._settings) as reader:
             marker = secrets.token_hex(16)
             current = self._record(reader, auditing.SHOW.name, request.wait, sign=False, marker=marker)
-            earlier = (readable(leaf)[1] for _, leaf in self._backwards(reader, Entry) if marker.encode() not in leaf)
+            earlier = (each for each in self._latest(reader) if each.get("id") != marker)
             found = list(islice(filter(matcher(request.where), earlier), request.limit))
         return auditing.Entries(entries=found[::-1], current=current)
 
@@ -94,6 +92,11 @@ class Trail:
                 return codec.decode(value, Checkpoint)
         raise Unavailable("gate", _UNSIGNED)
 
+    def _latest(self, reader: Reader) -> Iterator[Fields]:
+        for _, leaf in self._backwards(reader, Entry):
+            with suppress(codec.Undecodable):  # An export shows it.
+                yield readable(leaf)[1]
+
     def _arriving(
         self, reader: Reader, kind: type[Entry | Checkpoint], start: int, deadline: float
     ) -> Iterator[bundle.Record]:
@@ -110,7 +113,9 @@ class Trail:
             yield from reversed(list(self._read(reader, kind, start, end)))
             end = start
 
-    def _read(self, reader: Reader, kind: type[Entry | Checkpoint], start: int, end: int) -> Iterator[bundle.Record]:
+    def _read(
+        self, reader: Reader, kind: type[Entry | Checkpoint], start: int, end: int
+    ) -> Generator[bundle.Record, None, None]:
         prefix = f"{self._tenant}/{kind.kind}/".encode()
         for batch in reader.read(topics.AUDIT, self._partition, start, end):
             yield from ((each.offset, each.value) for each in batch if each.key and each.key.startswith(prefix))

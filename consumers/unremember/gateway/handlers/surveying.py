@@ -51,7 +51,7 @@ def sheet(call: Call, request: o.SheetPart) -> o.Sheet:
         writer.writerow(sheets.COLUMNS)
     if entries:
         layout, _ = leaves.readable(codec.encode(entries[0]))
-        writer.writerows(row for entry in entries for row in sheets._rows(layout.fields(entry)))
+        writer.writerows(row for entry in entries for row in sheets.rows_of(layout.fields(entry)))
     more = len(found) == _PART_ENTRIES or len(part) < len(found)
     return o.Sheet(text=text.getvalue(), next=part[-1] if more else None)
 
