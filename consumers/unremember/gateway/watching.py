@@ -35,6 +35,12 @@ class Check:
         self._origin, self._key = origin, public_key
         self._tree = Frontier()
         self._unsigned: deque[bytes] = deque()
+        self._rested = 0.0
+
+    def rest(self) -> None:
+        """Leave the interpreter to the threads that answer calls for as long as this one has just had it."""
+        time.sleep(min(max(time.thread_time() - self._rested, 0), 0.05))
+        self._rested = time.thread_time()
 
     def take_entry(self, leaf: bytes) -> None:
         self._unsigned.append(leaf)
@@ -47,8 +53,8 @@ class Check:
         signed = notes.parse_checkpoint(notes.open_note(note, self._key))
         while self._unsigned and self._tree.size < signed.size:
             self._tree.append(self._unsigned.popleft())
-            if self._tree.size % 100 == 0:
-                time.sleep(0)  # Lets the threads that answer calls go first.
+            if self._tree.size % 1000 == 0:
+                self.rest()
         if signed != (self._origin, self._tree.size, self._tree.root()):
             raise ValueError(
                 f"What was signed is not what the log now holds for {span(self.verified, signed.size - 1)}."
@@ -97,6 +103,7 @@ class Watch:
                 for batch in reader.read(topics.AUDIT, self._links.partition(tree.tenant), check.offset):
                     if not threading.main_thread().is_alive():
                         raise Unavailable("gateway")  # It is stopping, and would wait for this thread.
+                    check.rest()
                     for record in batch:
                         if (record.key or b"").startswith(entries):
                             check.take_entry(record.value)

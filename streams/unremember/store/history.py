@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from unremember.events.audit import Entry
+from unremember.model.clock import DAY
 from unremember.model.oversight import DaySum, HistoryFilter, Sums
 from unremember.store.database import Database, array, load
 
@@ -30,7 +31,6 @@ def page(
 ) -> list[Entry]:
     """The matches past an entry, without `memory_ids`. It reads at most one block for each, and one more."""
     order = "" if oldest_first else "DESC"
-    # Time rises with `seq`, so a span of days is a span of numbers.
     query = f"""
         WITH shapes AS MATERIALIZED (
             SELECT shape, greatest(min(first_seq), %(after)s::bigint + 1) AS low,
@@ -45,7 +45,8 @@ def page(
             ORDER BY b.block {order} OFFSET 0) blocks,
         LATERAL (
             SELECT {_COLUMNS} FROM audit
-            WHERE tenant = %(tenant)s AND {_MATCHES} AND seq BETWEEN
+            WHERE tenant = %(tenant)s AND {_MATCHES}
+              AND at / {DAY} BETWEEN %(since)s::int AND %(until)s::int AND seq BETWEEN
                 greatest(block * 1024, (SELECT low FROM span)) AND least(block * 1024 + 1023, (SELECT high FROM span))
             ORDER BY seq {order} LIMIT %(limit)s) a
         ORDER BY blocks.block {order}, a.seq {order} LIMIT %(limit)s"""

@@ -1,6 +1,5 @@
 """Lays out a lineage from left to right: each memory stands to the right of all that it was derived from."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from graphlib import TopologicalSorter
 from statistics import fmean
@@ -11,8 +10,10 @@ from unremember.gateway.dashboard.wording import FILTERS
 from unremember.model.results import Record
 
 WIDTH, HEIGHT = 236, 74
-_ACROSS, _DOWN = WIDTH + 64, HEIGHT + 14
+_ACROSS, _GAP = WIDTH + 64, 14
 _MOST = 40
+
+Spot = tuple[str, int]  # A memory and a column.
 
 
 class Node(NamedTuple):
@@ -22,9 +23,14 @@ class Node(NamedTuple):
     lines: list[str]
 
 
+class Curve(NamedTuple):
+    path: str
+    arrow: bool
+
+
 class Graph(NamedTuple):
     nodes: list[Node]
-    curves: list[str]
+    curves: list[Curve]
     width: int
     height: int
     node_width: int = WIDTH
@@ -49,23 +55,31 @@ def layout(ids: Sequence[str], edges: Sequence[tuple[str, str]], memories: Mappi
     depth: dict[str, int] = {}
     for id in TopologicalSorter(sources).static_order():
         depth[id] = max((depth[source] + 1 for source in sources[id]), default=0)
-    layers = defaultdict(list)
-    for id in _families_together(sources):
-        layers[depth[id]].append(id)
-    y: dict[str, int] = {}
-    for _, layer in sorted(layers.items()):
-        wanted = {id: int(fmean([y[source] for source in sources[id]] or [0])) for id in layer}
+    # A line that skips columns gets a lane in each, or it would seem to pass through the memories there.
+    before: dict[Spot, list[Spot]] = {(id, depth[id]): [] for id in _families_together(sources)}
+    for id in ids:
+        for source in sources[id]:
+            before[id, depth[id]].append((source, depth[id] - 1))
+            before |= {(source, at): [(source, at - 1)] for at in range(depth[source] + 1, depth[id])}
+    half = {spot: HEIGHT // 2 if depth[spot[0]] == spot[1] else 0 for spot in before}
+    middle: dict[Spot, int] = {}
+    for column in range(max(depth.values(), default=0) + 1):
+        wanted = {spot: fmean([middle[each] for each in before[spot]] or [0]) for spot in before if spot[1] == column}
         free = 0
-        for id in sorted(layer, key=wanted.__getitem__):
-            y[id] = max(wanted[id], free)
-            free = y[id] + _DOWN
-    nodes = [Node(depth[id] * _ACROSS, y[id], memories.get(id), _lines(memories.get(id))) for id in ids]
-    curves = [
-        _curve(depth[source] * _ACROSS + WIDTH, y[source] + HEIGHT // 2, depth[id] * _ACROSS - 3, y[id] + HEIGHT // 2)
+        for spot in sorted(wanted, key=wanted.__getitem__):
+            middle[spot] = max(int(wanted[spot]), free + half[spot])
+            free = middle[spot] + half[spot] + _GAP
+    nodes = [
+        Node(depth[id] * _ACROSS, middle[id, depth[id]] - HEIGHT // 2, memories.get(id), _lines(memories.get(id)))
         for id in ids
-        for source in sources[id]
     ]
-    return Graph(nodes, curves, max(depth.values(), default=0) * _ACROSS + WIDTH, max(y.values(), default=0) + HEIGHT)
+    curves = [
+        Curve(_path(spot[1] * _ACROSS, middle[earlier], middle[spot], ends=bool(half[spot])), bool(half[spot]))
+        for spot in before
+        for earlier in before[spot]
+    ]
+    height = max((middle[spot] + half[spot] for spot in before), default=0)
+    return Graph(nodes, curves, max(depth.values(), default=0) * _ACROSS + WIDTH, height)
 
 
 def _families_together(sources: Mapping[str, list[str]]) -> list[str]:
@@ -78,5 +92,7 @@ def _lines(memory: Record | None) -> list[str]:
     return wrap(" ".join(text.split()), 32, max_lines=2, placeholder="…")
 
 
-def _curve(x1: int, y1: int, x2: int, y2: int) -> str:
-    return f"M{x1} {y1}C{x1 + 36} {y1} {x2 - 36} {y2} {x2} {y2}"
+def _path(x: int, start: int, end: int, *, ends: bool) -> str:
+    """From the column before `x`: up to a memory there, or on along its lane."""
+    left = x - _ACROSS + WIDTH
+    return f"M{left} {start}C{left + 32} {start} {x - 40} {end} {x - 8} {end}H{x - 3 if ends else x + WIDTH}"

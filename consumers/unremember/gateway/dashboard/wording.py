@@ -158,6 +158,13 @@ DONE = {
     "forgotten": "It is forgotten, with all that was derived from it.",
     "resolved": "The conflict is settled.",
 }
+_DETAILS = {
+    "expiry": "it expired",
+    "archive_expiry": "its archive copy expired",
+    **{kind: name.lower() for kind, name in REQUESTS.items()},
+    "tombstone": "not to be learned again",
+    "as_of": "as of an earlier time",
+}
 _FIELDS = {"case": "case reference", "due": "due date", "review_by": "review date", "subject": "person"}
 
 
@@ -172,9 +179,9 @@ def action(word: str) -> str:
 def particulars(event: Event) -> str:
     parts = (
         event.count is not None and event.action in _COUNTS_MEMORIES and counted(event.count),
-        event.detail,
+        ", ".join(_DETAILS.get(part, part) for part in (event.detail or "").split(", ")),
         event.memory_id and f"memory {event.memory_id[:8]}",
-        event.purpose and f"for {event.purpose}",
+        event.purpose and f"purpose: {event.purpose}",
         event.case and f"case {event.case}",
     )
     return " · ".join(part for part in parts if part)
@@ -195,13 +202,9 @@ def day(value: date) -> str:
     return f"{value.day} {value:%b %Y}"
 
 
-def distance(value: datetime, now: datetime) -> str:
-    seconds = abs((value - now).total_seconds())
-    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
-        if seconds >= length:
-            words = counted(int(seconds // length), unit)
-            return f"in {words}" if value > now else f"{words} ago"
-    return "within a minute" if value > now else "just now"
+def days_until(value: datetime, now: datetime) -> str:
+    days = (value.astimezone(UTC).date() - now.date()).days
+    return f"in {counted(days, 'day')}" if days else "today"
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
@@ -209,7 +212,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "action": action,
     "counted": counted,
     "day": day,
-    "distance": distance,
+    "days_until": days_until,
     "number": "{:,}".format,
     "prose": lambda text: text.replace(": see `held`", "").replace("`", ""),
     "minute": lambda value: f"{day(value)}, {value.astimezone(UTC):%H:%M} UTC",

@@ -22,7 +22,7 @@ _LABELS = ("agent", "policy", "category")
 def history(visit: Visit) -> Response:
     wanted = _filter(visit)
     first, last = wanted["since"], wanted["until"]
-    events, sums = visit.do(o.HISTORY, **wanted, before=visit.text("before")), visit.do(o.SUMS, **wanted)
+    events, sums = visit.do(o.HISTORY, **wanted, before=visit.text("before"), limit=25), visit.do(o.SUMS, **wanted)
     chosen = {name: value for name in ("kind", *_LABELS) if (value := visit.text(name))}
     query = {"from": first.isoformat(), "to": last.isoformat(), **chosen}
     return visit.show(

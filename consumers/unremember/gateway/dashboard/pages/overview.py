@@ -29,7 +29,8 @@ def overview(visit: Visit) -> Response:
     if not visit.may(o.CENSUS):
         return visit.go("/review")
     last = visit.now.date()
-    first = last - timedelta(days=29)
+    sums = visit.do(o.SUMS, since=last - timedelta(days=29))
+    first = min([last - timedelta(days=6), *(each.day for each in sums.days)])  # A young tenant has no month to show.
     census, requests, trail = visit.do(o.CENSUS), visit.do(o.REQUESTS, limit=5), visit.do(o.TRAIL)
     return visit.show(
         "overview",
@@ -38,7 +39,8 @@ def overview(visit: Visit) -> Response:
         requests=requests,
         trail=trail,
         tasks=list(_tasks(visit, census, requests, trail)),
-        chart=charts.activity(visit.do(o.SUMS, since=first), first, last),
+        chart=charts.activity(sums, first, last),
+        days=(last - first).days + 1,
     )
 
 
