@@ -57,6 +57,8 @@ class Memory(Governing):
         """Store raw turns for extraction, and return without waiting for it. Per new turn, the turn or a Refused."""
         if not self._captures:
             raise ValueError("capture needs an extractor, so nothing was stored. Use Memory(extractor=...).")
+        if self._extraction and (self.own_key.access != "both" or self.own_key.role not in ("agent", "admin")):
+            raise Refused(Reason.FORBIDDEN, "Extracting takes an agent's key that may both read and write.")
         items = turns.drafts(messages, fields, self.own_key.origin)
         stored = self.remember_many(items)
         if self._extraction and items:

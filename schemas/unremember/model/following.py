@@ -89,3 +89,5 @@ REGISTER_COPY = Operation("copies/register", RegisterCopy, Copy, "read", _KEEPER
 CONFIRM_COPY = Operation("copies/confirm", ConfirmCopy, Copy, "read", _KEEPERS, "Confirm a copy's purges")
 RETIRE_COPY = Operation("copies/retire", NamesCopy, Copy, "read", _KEEPERS, "Declare that a copy holds nothing")
 COPIES = Operation("copies/list", Nothing, list[Copy], "read", ("officer", "auditor"), "The managed copies")
+
+LONG_POLLS = (OUTCOME, WATCH, CHANGES)

@@ -8,7 +8,8 @@ from unremember.model.vocabulary import RequestKind
 from unremember.store.database import Database, column
 
 _OUTDATING = ("correct", "replace", "supersede", "conflict", "resolve", "stale", "redate", "renew")
-_SWEEPING = ("restrict", "release")
+_SWEEPING = ("restrict", "release")  # They name no ids.
+_ADDING = ("remember", "release")
 _REQUESTS = get_args(RequestKind)
 _ENTRIES = 5000
 _WEIGHT = 20  # A new or changed memory is read whole, so it fills as much of a page as this many revoked ids.
@@ -40,7 +41,7 @@ def since(db: Database, tenant: str, after: int | None, *, with_added: bool) -> 
         # A cursor from the future was given out before a restore, so nothing that its holder knows can be trusted.
         return Happened(head, reset=after is not None and after > head)
     found = Happened(min(head, after + _ENTRIES))
-    actions = ["hide", *_OUTDATING, *_SWEEPING, *_REQUESTS, *["remember"] * with_added]
+    actions = ["hide", *_OUTDATING, "restrict", *_REQUESTS, *(_ADDING if with_added else ())]
     bounds = {"tenant": tenant, "after": after, "last": found.cursor, "actions": actions, "room": limits.IDS}
     for seq, action, ids, filled in db.execute(_PAGE, bounds).fetchall():
         if action in _SWEEPING:

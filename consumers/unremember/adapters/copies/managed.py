@@ -28,7 +28,8 @@ class ManagedCopy(ABC):
     def __init__(self, memory: Memory | AsyncMemory, name: str, *, deadline: timedelta | str = "1h") -> None:
         """Registers it: from now on receipts wait for it, and call it overdue after `deadline`."""
         self.memory, self.name = synchronous(memory), name
-        self._cursor = self.memory.call(f.REGISTER_COPY, {"name": name, "deadline": deadline}).confirmed
+        self.registration = self.memory.call(f.REGISTER_COPY, {"name": name, "deadline": deadline})
+        self._cursor = self.registration.confirmed
         self._owing = False
         self._turn = threading.Lock()
         self._stopping = threading.Event()
@@ -40,7 +41,7 @@ class ManagedCopy(ABC):
 
     @abstractmethod
     def clear(self) -> None:
-        """Drop everything."""
+        """Drop everything: a person was restricted, or the log was restored, and neither names ids."""
 
     def caught_up(self) -> None:  # noqa: B027
         """Called when no purge is left to do, at least every `wait` seconds."""

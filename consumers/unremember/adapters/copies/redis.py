@@ -39,6 +39,8 @@ class RedisCache(ManagedCopy):
         # The key's id keeps one credential from reading what another was given. Braces keep a cluster's slot the same.
         self._prefix = f"unremember:{{{self.memory.token.key_id}:{name}}}:"
         self._generation, self._fresh = f"{self._prefix}generation", f"{self._prefix}fresh"
+        if self.registration.confirmed_at == self.registration.registered_at:
+            self.clear()  # A retired copy of this name may have left entries, whose purges nobody will tell of.
 
     def get(self, id: str) -> Record | None:
         """Like `Memory.get`. A hit is not in the audit trail; the read that filled the entry is."""

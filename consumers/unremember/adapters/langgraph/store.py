@@ -22,11 +22,11 @@ from langgraph.store.base import (
 from unremember.adapters.langgraph import filters
 from unremember.adapters.values import Terms, Values, Whose, named
 from unremember.client import AsyncMemory, Memory, Record
+from unremember.client.namespaces import item_key, namespace_prefix
 from unremember.client.threads import in_thread
 from unremember.model import limits
 
 Namespace = tuple[str, ...]
-_ROOT = "langgraph"
 
 
 class UnrememberStore(BaseStore):
@@ -97,7 +97,7 @@ class UnrememberStore(BaseStore):
         filters.check(list(filter.values()))
         subject, fields = self._reach(op.namespace_prefix)
         fields["content_where"] = filters.narrowing(filter) or None
-        prefix = _prefix(op.namespace_prefix)
+        prefix = namespace_prefix(op.namespace_prefix)
 
         def kept(found: Iterable[Record]) -> Iterator[Record]:
             for each in found:
@@ -124,7 +124,10 @@ class UnrememberStore(BaseStore):
         path = next((each.path for each in conditions if each.match_type == "prefix"), ())
         prefix = tuple(takewhile(lambda label: label != "*", path))
         subject, fields = self._reach(prefix)
-        held = {_place(each)[0] for each in self._values.under(subject, _prefix(prefix), limit=limits.PAGE, **fields)}
+        held = {
+            _place(each)[0]
+            for each in self._values.under(subject, namespace_prefix(prefix), limit=limits.PAGE, **fields)
+        }
         matching = {each[: op.max_depth] for each in held if all(filters.covers(test, each) for test in conditions)}
         return sorted(matching)[op.offset : op.offset + op.limit]
 
@@ -148,13 +151,8 @@ class UnrememberStore(BaseStore):
         return subject, {"all_subjects": True} if subject is None and self._across else {}
 
 
-def _prefix(namespace: Namespace) -> str:
-    # A label is never empty and holds no dot, so two dots end the namespace.
-    return ".".join([_ROOT, *namespace, ""])
-
-
 def _key(op: GetOp | PutOp) -> str:
-    return f"{_prefix(op.namespace)}.{op.key}"
+    return item_key(op.namespace, op.key)
 
 
 def _place(memory: Record) -> tuple[Namespace, str]:
