@@ -44,6 +44,18 @@ def test_a_shorter_retention_reaches_existing_memories_and_their_descendants_onc
     assert (entry.initiator, entry.policy_ids, entry.count) == (memory.token.credential, ["bots"], 2)
 
 
+def test_a_shorter_retention_tells_small_groups_from_large_ones(memory):
+    then = datetime.now(UTC) - timedelta(days=40)
+    agents = ["bot", *["other"] * 9]
+    memory.remember_many(
+        {"content": f"Note {at}", "agent": each, "recorded_at": then} for at, each in enumerate(agents)
+    )
+
+    assert memory.apply_policy(keeping(30), confirm=True).expire_now == 1
+
+    assert {each.agent for each in memory.list()} == {"other"}
+
+
 def test_a_longer_retention_reaches_only_memories_that_had_no_policy(memory):
     matched = memory.remember("Under the starter policy", agent="bot")
     memory.apply_policy("policies: []")

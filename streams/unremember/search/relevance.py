@@ -8,16 +8,18 @@ from unremember.search.block import Indices, Marks
 from unremember.search.matches import Scores
 from unremember.search.signals import Evidence
 
-#: The similarity of unrelated texts, without and with a name in common. It counts as one more row.
-_CHANCE = (0.04, 0.45)
+#: The similarity of unrelated texts: with no name in common, with a proper name, and with "user".
+_CHANCE, _CHANCE_IF_NAMED, _CHANCE_IF_USER = 0.03, 0.44, 0.25
+#: For how many rows that counts. The mean of a few rows says little, and is high just where several of them answer.
+_CHANCE_ROWS = 7
 #: What it adds that the question's topic words occur in this row, and in any row.
-_OWN_WORDS, _SEEN_WORDS = 0.04, 0.39
+_OWN_WORDS, _SEEN_WORDS = 0.27, 0.35
 #: The bar rises with the number of rows, because the best of many comes close by luck.
-_LOWEST_BAR, _BAR_GROWTH, _HIGHEST_BAR = 0.195, 0.007, 0.65
+_LOWEST_BAR, _BAR_SLOPE, _BAR_CURVE, _HIGHEST_BAR = 0.14, 0.028, 0.005, 0.65
 #: It also rises where all rows are much like the question, as short facts about one name are.
-_ALIKE, _BAR_IF_ALIKE = 0.4, 0.3
+_ALIKE, _BAR_IF_ALIKE = 0.41, 1.0
 #: A row that is less close than this, and has none of the words, gains nothing from their being elsewhere.
-_FAINT = 0.15
+_FAINT = 0.21
 
 
 def relevant(evidence: Evidence, rows: Indices) -> Marks:
@@ -26,7 +28,8 @@ def relevant(evidence: Evidence, rows: Indices) -> Marks:
     chance, coverage = _chance(evidence, rows), matches.coverage()[rows]
     closeness = (evidence.similarity[rows] - chance) / np.maximum(1 - chance, 0.05)
     strength = closeness + _OWN_WORDS * coverage + _SEEN_WORDS * matches.seen * ((coverage > 0) | (closeness > _FAINT))
-    bar = min(_LOWEST_BAR + _BAR_GROWTH * math.log(len(evidence.similarity)) ** 2, _HIGHEST_BAR)
+    size = math.log(len(evidence.similarity))
+    bar = min(_LOWEST_BAR + _BAR_SLOPE * size + _BAR_CURVE * size**2, _HIGHEST_BAR)
     found: Marks = (strength > bar + _BAR_IF_ALIKE * np.maximum(chance - _ALIKE, 0)) | (coverage > 0.99)
     if matches.has_topic:
         return found
@@ -37,15 +40,16 @@ def relevant(evidence: Evidence, rows: Indices) -> Marks:
 
 
 def _chance(evidence: Evidence, rows: Indices) -> Scores:
-    """For each of these rows, the mean similarity of the others.
+    """For each of these rows, the mean similarity of the others, drawn towards what is usual.
 
     A shared name makes any two texts similar, so rows with the name are compared with each other.
     """
     named, similarity = evidence.matches.names.rows, evidence.similarity
+    usual = np.array([_CHANCE, _CHANCE_IF_USER if evidence.matches.names.generic else _CHANCE_IF_NAMED])
     count = np.count_nonzero(named)
     total = similarity.sum(where=named, dtype=np.float64)
-    sizes = np.array([len(named) - count, count])
-    sums = np.array([similarity.sum(dtype=np.float64) - total, total]) + _CHANCE
+    sizes = np.array([len(named) - count, count]) - 1 + _CHANCE_ROWS
+    sums = np.array([similarity.sum(dtype=np.float64) - total, total]) + _CHANCE_ROWS * usual
     group = named[rows].astype(np.intp)
     chance: Scores = (sums[group] - similarity[rows]) / sizes[group]
     return chance

@@ -10,6 +10,8 @@ from unremember.store.database import Database, load
 from unremember.store.gates import BY_ID, OF_TENANT, REVOKED
 
 _LIVING = f"m.phase = 'live' AND m.expires_at > %(now)s AND NOT {REVOKED}"
+_MEMBER = """m.agent IS NOT DISTINCT FROM %(agent)s::text AND m.type = %(type)s AND m.purpose = %(purpose)s
+    AND m.has_people = %(has_people)s AND m.pii_categories = %(pii_categories)s::text[]"""
 
 
 class Group(msgspec.Struct):
@@ -22,12 +24,13 @@ class Group(msgspec.Struct):
     oldest: int
     longest: int
     unmatched: bool
+    large: bool  # Scanning the tenant again is quicker than looking up so many ids, and few groups can be so large.
 
 
 def present(db: Database, tenant: str) -> list[Group]:
     query = f"""SELECT agent, type, purpose, has_people, pii_categories, array_agg(id)::text AS ids,
                        min(clock_start) AS oldest, max(expires_at - clock_start) AS longest,
-                       bool_or(policy_ids = '{{}}') AS unmatched
+                       bool_or(policy_ids = '{{}}') AS unmatched, count(*) * 8 > sum(count(*)) OVER () AS large
                 FROM {OF_TENANT} GROUP BY 1, 2, 3, 4, 5"""
     return load(db, Group, query, {"tenant": tenant})
 
@@ -36,8 +39,9 @@ def older(db: Database, tenant: str, group: Group, start: int, now: int) -> list
     """Its living members whose clock began by `start`."""
     if group.oldest > start:
         return []
-    rows = f"(SELECT m.* FROM {BY_ID} WHERE m.clock_start <= %(start)s AND {_LIVING}) m"
-    return lineage.reached(db, rows, {"tenant": tenant, "ids": group.ids, "start": start, "now": now})
+    members = f"{OF_TENANT if group.large else BY_ID} WHERE {_MEMBER}"
+    rows = f"(SELECT m.* FROM {members} AND m.clock_start <= %(start)s AND {_LIVING}) m"
+    return lineage.reached(db, rows, {**msgspec.structs.asdict(group), "tenant": tenant, "start": start, "now": now})
 
 
 def affected(
