@@ -5,13 +5,16 @@ import os
 import secrets
 import string
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from unremember.adapters.copies import MarkdownFolder
 from unremember.cli.proving import reads, traces
 from unremember.cli.proving.claims import Claims
 from unremember.client import Memory, Pending, Reason, Receipt, Record
 from unremember.events import topics
+from unremember.model.following import COPIES
 from unremember.model.keyring import Keyring
 from unremember.model.settings import Settings
 from unremember.vault import archives
@@ -29,6 +32,7 @@ _POLICIES = [
 ]
 # A backup lives as long as the strictest tenant allows, and this one must never be that.
 _POLICY_FILE = json.dumps({"policies": _POLICIES, "backup_days": 36_500})
+_COPY = "managed copy"
 _SHORT_LIFE = "10s"
 _REMOVED = ("removed", "scrubbed", "complete")
 
@@ -43,18 +47,24 @@ class Drill:
         self._gone: list[str] = []
         self._source, self._subject = _word(), _word()
         self.receipts: list[Receipt] = []
-        self.admin = self._key(role="admin")
 
     def __enter__(self) -> "Drill":
+        with ExitStack() as undo:
+            undo.callback(self._revoke_keys)
+            self.admin = self._key(role="admin")
+            self._operator.apply_policy(_POLICY_FILE, tenant=TENANT, confirm=True)
+            for left_behind in self.admin.call(COPIES, {}):  # By a drill that was killed. Receipts would wait for it.
+                self.admin.retire_copy(left_behind.name)
+            self._copy = MarkdownFolder(self.admin, undo.enter_context(TemporaryDirectory()), subject=self._subject)
+            undo.callback(self._copy.retire)
+            undo.callback(self.admin.forget, source=self._source, tombstone=False)
+            self._undo = undo.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.admin.forget(source=self._source, tombstone=False)
-        for id in self._keys:
-            self._operator.revoke_key(id, tenant=TENANT)
+        self._undo.close()
 
     def run(self, *, scrub: bool) -> None:
-        self._operator.apply_policy(_POLICY_FILE, tenant=TENANT, confirm=True)
         bystander, word = self._plant(subject=_word())
         self._forget()
         self._offboard(self._expire())
@@ -75,8 +85,8 @@ class Drill:
         self._stores.watch(shared := topics.shared(TENANT))
         family = [fact, summary, plan, state]
         claims.equal("A planted word is served by every read path", self._serving(family, word), reads.PATHS)
-        expected = {"topic records", f"topic {shared.name}", "table bodies"}
-        claims.equal("It is found in the topics and the tables", self._stores.holding(word) & expected, expected)
+        expected = {"topic records", f"topic {shared.name}", "table bodies", _COPY}
+        claims.equal("It is found in topics, tables and a managed copy", self._holding(word) & expected, expected)
 
         queued: dict[str, Any] = {"subject": self._subject, "thread": thread, "idempotency_key": _word()}
         with suppress(Pending):
@@ -108,10 +118,11 @@ class Drill:
         fact, word = self._plant(subject=self._subject, ttl=_SHORT_LIFE)
         summary = self.admin.remember(f"A summary that says {word}", derived_from=[fact.id])
         claims.equal("A word with a deadline is served before it", self._serving([fact], word), reads.PATHS)
+        self._copy.sync()
         # By the gate's clock, which this machine's need not agree with.
         time.sleep((fact.expires_at - summary.recorded_at).total_seconds())
         claims.equal("After it, no read path serves it, or its summary", self._serving([fact, summary], word), [])
-        claims.soon("No table or topic holds it", lambda: self._stores.holding(word), set())
+        claims.soon("No table, topic or managed copy holds it", lambda: self._holding(word), set())
         claims.soon("A policy that archives leaves a copy in the vault", lambda: self._is_archived(archived), True)
         self._gone += [word, archived_word]
         return archived
@@ -121,6 +132,7 @@ class Drill:
         claims.chapter("Offboarding")
         person = self._key(role="person", subjects=[self._subject])
         fact, word = self._plant(subject=self._subject)
+        self._copy.sync()
         claims.equal("A person reads their own memory", person.recheck([fact.id]), [fact.id])
         self.receipts.append(receipt := self.admin.offboard(self._subject, case="drill").memory_resolved)
         claims.refused("Once offboarded, they cannot get in", lambda: person.get(fact.id), Reason.UNAUTHENTICATED)
@@ -132,7 +144,7 @@ class Drill:
     def _removed(self, receipt: Receipt, family: list[Record], word: str) -> None:
         claims = self._claims
         claims.soon("The receipt reaches `removed`", lambda: self._stage(receipt) in _REMOVED, True)
-        claims.soon("No table or topic holds the word", lambda: self._stores.holding(word), set())
+        claims.soon("No table, topic or managed copy holds the word", lambda: self._holding(word), set())
         claims.equal("It has not come back to any read path", self._serving(family, word), [])
         self._gone.append(word)
 
@@ -155,6 +167,14 @@ class Drill:
         key = self._operator.create_key(tenant=TENANT, label="drill", **fields)
         self._keys.append(key.id)
         return Memory(self._operator.url, key.token)
+
+    def _revoke_keys(self) -> None:
+        for id in self._keys:
+            self._operator.revoke_key(id, tenant=TENANT)
+
+    def _holding(self, word: str) -> set[str]:
+        self._copy.sync()
+        return self._stores.holding(word) | ({_COPY} if traces.files_holding(self._copy.path, word) else set())
 
     def _serving(self, memories: list[Record], word: str) -> list[str]:
         return reads.serving(self.admin, memories, word)

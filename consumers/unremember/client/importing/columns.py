@@ -25,7 +25,7 @@ _ALSO = {
     METADATA: "meta",
 }
 FIELDS = (*Draft.model_fields, "id")
-EXPORTED = (*Record.model_fields, "renewed_at", "shared")
+EXPORTED = (*Record.model_fields, "shared")
 
 
 def folded(name: str) -> str:
