@@ -78,8 +78,7 @@ def test_history_is_filtered_alike_on_the_page_and_in_a_csv_that_the_signed_trai
 
 def test_a_csv_of_several_parts_has_every_entry_once_and_no_formula(stack, tenant, auditor):
     with Sender(stack.settings(), Keyring.load(stack.settings().keyring)) as sender:
-        for _ in range(1005):
-            sender.send(Note(tenant=tenant.name, action="recall", reason="forbidden", agent="=1+1"))
+        sender.send(*[Note(tenant=tenant.name, action="recall", reason="forbidden", agent="=1+1")] * 1005)
     refusals = [entry.seq for entry in tenant.audit() if entry.reason]
 
     rows = list(csv.DictReader(io.StringIO(auditor.get("/history.csv?kind=refused").source.lstrip("\ufeff"))))
@@ -118,7 +117,7 @@ def test_memories_are_counted_by_deadline_and_as_overdue_once_it_has_passed(stac
     memory.remember("Hello", type="transcript", subject="ana", thread="t")
     memory.hold(subject="ben", case="LIT-1")
 
-    with closing(connect(stack.settings())) as db:
+    with closing(connect(stack.settings())) as db, db.transaction():
         today, later, much_later = (census(db, tenant.name, clock.now() + days * clock.DAY) for days in (0, 4, 91))
 
     assert [(each.policy, each.count) for each in today.expiring] == [

@@ -66,6 +66,17 @@ def test_a_name_with_a_line_break_is_not_taken_for_its_neighbour(memory, officer
     assert (memory.get(theirs.id), memory.get(neighbours.id).id) == (None, neighbours.id)
 
 
+def test_a_customer_number_is_not_taken_for_somebody_elses_phone(memory, officer):
+    theirs = memory.remember("Prefers tea", subject="2125550187")
+    strangers = memory.remember("Her phone is (212) 555-0187", subject="zoe")
+
+    found = officer.find("2125550187")
+    officer.confirm(officer.send(officer.send(found, "/people/record"), "/people/erase"))
+
+    assert "zoe" in found.text
+    assert (memory.get(theirs.id), memory.get(strangers.id).id) == (None, strangers.id)
+
+
 def test_stored_text_stays_text_on_every_page(memory, officer):
     for value in (HOSTILE, {HOSTILE: HOSTILE * 9}):
         memory.remember(value, subject=HOSTILE, key=HOSTILE, valid_from=PAST)

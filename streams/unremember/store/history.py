@@ -26,10 +26,16 @@ def day_of(number: int) -> date:
     return _EPOCH + timedelta(days=number)
 
 
+def prefer_hashing(db: Database) -> None:
+    """Until the transaction ends. The planner expects few rows, and would sort them all in order to group them."""
+    db.execute("SET LOCAL enable_sort = off")
+
+
 def page(
     db: Database, tenant: str, wanted: HistoryFilter, past: int | None, limit: int, *, oldest_first: bool = False
 ) -> list[Entry]:
     """The matches past an entry, without `memory_ids`. It reads at most one block for each, and one more."""
+    prefer_hashing(db)
     order = "" if oldest_first else "DESC"
     query = f"""
         WITH shapes AS MATERIALIZED (
@@ -61,6 +67,7 @@ def whole(db: Database, tenant: str, numbers: Iterable[int]) -> list[Entry]:
 
 
 def sums(db: Database, tenant: str, wanted: HistoryFilter) -> Sums:
+    prefer_hashing(db)
     parameters = _parameters(tenant, wanted)
     by_day = f"SELECT day, action, reason IS NOT NULL, sum(entries)::bigint FROM {_DAYS} GROUP BY 1, 2, 3"
     days = [
@@ -69,10 +76,12 @@ def sums(db: Database, tenant: str, wanted: HistoryFilter) -> Sums:
     ]
     by_label = f"""
         WITH shapes AS MATERIALIZED (
-            SELECT ARRAY[any_value(agent)] AS agents, any_value(policy_ids) AS policies,
-                   any_value(pii_categories) AS categories, sum(entries) AS entries FROM {_DAYS} GROUP BY shape)
-        SELECT kind, label, sum(entries)::bigint FROM shapes,
-            LATERAL (VALUES ('agents', agents), ('policies', policies), ('categories', categories)) v(kind, labels),
+            SELECT shape, min(day) AS day, sum(entries) AS entries FROM {_DAYS} GROUP BY shape)
+        SELECT kind, label, sum(entries)::bigint FROM shapes s,
+            LATERAL (SELECT agent, policy_ids, pii_categories FROM audit_days
+                     WHERE tenant = %(tenant)s AND day = s.day AND shape = s.shape OFFSET 0) d,
+            LATERAL (VALUES ('agents', ARRAY[agent]), ('policies', policy_ids), ('categories', pii_categories))
+                v(kind, labels),
             unnest(labels) label
         WHERE label IS NOT NULL GROUP BY 1, 2 ORDER BY 3 DESC, 2"""
     labels: dict[str, dict[str, int]] = {"agents": {}, "policies": {}, "categories": {}}

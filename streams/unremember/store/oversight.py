@@ -10,7 +10,7 @@ from unremember.model.oversight import Backlog, Census, Expiring, Requests
 from unremember.store import governance, memories
 from unremember.store.database import Database, array
 from unremember.store.gates import KEPT, OF_TENANT, STATUS, VALID, carrying
-from unremember.store.history import day_of
+from unremember.store.history import day_of, prefer_hashing
 
 # Purging is done in chunks, so a memory that was hidden just now is not overdue.
 _GRACE = 300 * SECOND
@@ -36,6 +36,7 @@ def census(db: Database, tenant: str, now: int) -> Census:
     totals: Counter[str] = Counter()
     expiring: Counter[tuple[int, str]] = Counter()
     late: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    prefer_hashing(db)
     rows = db.execute(query, memories.present(tenant, now))
     for state, day, policy, transcript, count, personal, hidden_at, reviews, review_by in rows:
         totals[state] += count

@@ -98,6 +98,7 @@ _TERMS = {
     "hard_delete": "Deleted outright",
     "soft_delete": "Deleted, leaving a record without content",
     "archive_then_delete": "Archived, then deleted",
+    "checkpoint": "Agents' checkpoints",
     "semantic": "Facts",
     "episodic": "Events",
     "transcript": "Raw conversations",

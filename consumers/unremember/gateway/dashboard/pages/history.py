@@ -29,7 +29,8 @@ def history(visit: Visit) -> Response:
         "history",
         events=events,
         sums=sums,
-        choices=visit.do(o.SUMS, since=first, until=last) if chosen else sums,
+        # What else there is to choose: the labels of the period's last month, which is quick however long it is.
+        others=visit.do(o.SUMS, since=max(first, _month_to(last)), until=last) if chosen else sums,
         total=sum(each.entries for each in sums.days),
         chart=charts.activity(sums, first, last),
         query=query,
@@ -76,9 +77,13 @@ def _stream(chunks: Iterator[str] | Iterator[bytes], name: str, media_type: str)
     return StreamingResponse(chunks, headers=attachment(name), media_type=media_type)
 
 
+def _month_to(last: date) -> date:
+    return last - min(timedelta(days=29), last - date.min)
+
+
 def _filter(visit: Visit) -> dict[str, Any]:
     last = visit.day("to") or visit.now.date()
-    first = visit.day("from") or last - min(timedelta(days=29), last - date.min)
+    first = visit.day("from") or _month_to(last)
     kind = visit.text("kind")
     if kind not in (None, "refused", *KINDS):
         raise ValueError("kind: choose one from the list")

@@ -26,7 +26,7 @@ def find(visit: Visit) -> Response:
     if not _is_contact(typed):
         return _record(visit, {"subject": typed, "identifiers": []})
     # An address also occurs under those who only mention it, so the officer says whose it is.
-    return visit.show("people", found=[each for each in found if each.subject != typed], typed=typed)
+    return visit.show("people", found=found, typed=typed)
 
 
 def same_person(visit: Visit) -> Response:
