@@ -1,13 +1,15 @@
 """The janitor's process. It notices what is due and asks the gate for it, and decides nothing."""
 
 import logging
+import os
+import signal
 import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
 
 from unremember.engine import archiving, backups, chores, removing, scrubbing
-from unremember.engine.mirror import mirror
+from unremember.engine.mirror import mirror, mirror_last
 from unremember.engine.sending import Sender
 from unremember.events.governance import Deployment
 from unremember.model.errors import Unavailable
@@ -41,7 +43,11 @@ def run(settings: Settings, keyring: Keyring, deployment: Deployment) -> None:
     for name, chore in work.items():
         arguments = (settings, keyring, sender, name, chore)
         threading.Thread(target=_keep_at, args=arguments, name=name, daemon=True).start()
-    threading.Event().wait()
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+    stopping.wait()
+    mirror_last(settings, keyring, sender)
+    os._exit(0)  # Every chore is safe to end at any moment, and some are inside Kafka's client.
 
 
 def _mirror(desk: chores.Desk) -> bool:
