@@ -21,7 +21,7 @@ def seeds(quick, long):
 @pytest.mark.parametrize("seed", seeds(2, 20))
 def test_every_arrival_order_gives_the_facts_of_the_model(memory, seed):
     dice, now = random.Random(seed), datetime.now(UTC)
-    values = [Value(f"v{at}", dice.choice("abc"), dice.choice(ORIGINS), dice.randrange(-4, 3)) for at in range(7)]
+    values = [Value(f"v{at}", dice.choice("abc"), ORIGINS[at % 5], dice.randrange(-4, 3)) for at in range(10)]
     values = [each._replace(end=dice.choice([None, None, each.start + 2])) for each in values]
 
     def day(number):

@@ -28,6 +28,10 @@ class Effect(NamedTuple):
     expire_now: int
     expire_soon: int
 
+    @property
+    def counts(self) -> dict[str, int]:
+        return {"expire_now": self.expire_now, "expire_soon": self.expire_soon, "redated": len(self.redated)}
+
 
 def effect(db: Database, tenant: str, policies: Policies, version: int, now: int) -> Effect:
     """What these policies would do to existing memories. A preview and the real thing are this same code."""
@@ -88,6 +92,9 @@ def apply(step: Step, command: ApplyPolicy) -> None:
     if change.expire_now + change.expire_soon and not command.confirmed:
         raise Refused(Reason.NEEDS_CONFIRMATION, count=change.expire_now + change.expire_soon)
     store(step, command, command.text, version=version, own=command.own, count=change.expire_now)
+    for name, count in change.counts.items():
+        if count:
+            step.answer(command, "policy_effect", detail=name, count=count, policy_version=version)
     for state in change.redated:
         consequences.change(step, state, "redate")
     for strategy, ended in change.hidden.items():

@@ -73,6 +73,8 @@ def propose(
     # The scope and the author come first, where a correction looks for them.
     marks = [scope, marker.author(credential.id), *map(marker.person, people), *tagged.identifiers]
     marks += [*map(marker.thread, threads), *map(marker.source, outside)]
+    # Whoever captured a turn can forget what came of it, although a worker with another key has extracted it.
+    marks += [marker.author(each.author) for each in parents if each.type == "transcript"]
     marks += [mark for mark in (slot, agent and marker.agent(agent)) if mark]
 
     recorded_at = now if write.recorded_at is None else min(now, write.recorded_at)

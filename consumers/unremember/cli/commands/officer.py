@@ -10,6 +10,7 @@ from typer import Argument, Option
 from unremember.cli.access import client, given
 from unremember.cli.commands import OFFICER, add
 from unremember.cli.commands.daily import Case, DryRun
+from unremember.cli.files import private_file
 from unremember.cli.output import Json, Yes, confirm, console, errors, plain, print_json, print_table
 from unremember.cli.showing import show_receipt
 from unremember.cli.wording import counted
@@ -50,12 +51,12 @@ def access(
 ) -> None:
     """Write all that is stored about a person to an HTML and a JSON file, which only you can read."""
     from unremember.auditor.access_copy import html
-    from unremember.local.files import write_private
 
     page, data = _copies(out)
     report = client().access(subject, identifiers or (), case=case, due=due)
-    write_private(page, html(report).encode())
-    write_private(data, report.model_dump_json(indent=2).encode())
+    with private_file(page) as readable, private_file(data) as portable:
+        readable.write(html(report))
+        portable.write(report.model_dump_json(indent=2))
     count, others = len(report.memories), sum(each.memory.subject != subject for each in report.memories)
     if json:
         print_json({"html": page, "json": data, "count": count, "others": others, "case": case, "due": report.due})

@@ -1,6 +1,7 @@
 """Credentials and policies."""
 
 import secrets
+from collections import Counter
 
 from unremember.engine import policy_change
 from unremember.engine.step import policies_from
@@ -50,32 +51,44 @@ def apply_policy(call: Call, request: governing.ApplyPolicy) -> PolicyChange:
     policies = policies_from(request.text)
     own = request.tenant is not None or not call.credential.operator
     tenants = [request.tenant or call.tenant] if own else governance.followers(call.db)
-    effects = []
+    foreseen: Counter[str] = Counter()
     for tenant in tenants:
         call.turn_to(tenant)
         if governance.policy_file(call.db, tenant) is None:
             raise ValueError("tenant: does not exist. It comes to be with its first key")
-        effects.append(policy_change.effect(call.db, tenant, policies, 0, call.now))
-        if request.dry_run:
-            call.note(action="preview", detail="policy", count=effects[-1].expire_now + effects[-1].expire_soon)
-    now, soon = sum(each.expire_now for each in effects), sum(each.expire_soon for each in effects)
-    if now + soon and not (request.confirm or request.dry_run):
+        # A confirmed change is worked out by the gate alone, which halves the time until its memories are hidden.
+        if request.dry_run or not request.confirm:
+            counts = policy_change.effect(call.db, tenant, policies, 0, call.now).counts
+            foreseen.update(counts)
+            if request.dry_run:
+                call.note(action="preview", detail="policy", count=counts["expire_now"] + counts["expire_soon"])
+    now, soon = foreseen["expire_now"], foreseen["expire_soon"]
+    if now + soon and not request.dry_run:
         call.turn_to(request.tenant or call.credential.tenant)
         message = f"This would destroy {now:,} memories at once, and {soon:,} more within a week. Nothing changed."
         raise Refused(Reason.NEEDS_CONFIRMATION, f"{message} Confirm to go ahead.", count=now + soon)
-    versions = []
-    for tenant in () if request.dry_run else tenants:
-        call.turn_to(tenant)
-        command = call.command(commands.ApplyPolicy, text=request.text, own=own, confirmed=request.confirm)
-        versions.append(call.order(command, request.timeout).policy_version)
+    versions, done = (set(), foreseen) if request.dry_run else _applied(call, request, tenants, own=own)
     return PolicyChange(
         applied=not request.dry_run,
         tenants=[tenant for tenant in tenants if tenant != topics.SYSTEM_TENANT],
-        version=versions[0] if len(set(versions)) == 1 else None,
-        expire_now=now,
-        expire_soon=soon,
-        redated=sum(len(each.redated) for each in effects),
+        version=versions.pop() if len(versions) == 1 else None,
+        **{name: done[name] for name in ("expire_now", "expire_soon", "redated")},
     )
+
+
+def _applied(
+    call: Call, request: governing.ApplyPolicy, tenants: list[str], *, own: bool
+) -> tuple[set[int | None], Counter[str]]:
+    """The versions now in force, and what the gate says that it did."""
+    versions: set[int | None] = set()
+    done: Counter[str] = Counter()
+    for tenant in tenants:
+        call.turn_to(tenant)
+        command = call.command(commands.ApplyPolicy, text=request.text, own=own, confirmed=request.confirm)
+        versions.add(call.order(command, request.timeout).policy_version)
+        _, *effects = governance.outcomes(call.db, tenant, [command.request])
+        done.update({entry.detail or "": entry.count or 0 for entry in effects})
+    return versions, done
 
 
 @handles(op.POLICIES)
