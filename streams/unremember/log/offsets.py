@@ -1,6 +1,6 @@
 """Where the topics begin and end, and trimming their beginnings."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from typing import Any
 
@@ -33,18 +33,21 @@ class Offsets:
         """Stop serving what lies below an offset. Its bytes stay until their segment is deleted."""
         name = topic_name(self._settings, topic)
         places = [TopicPartition(name, partition, offset) for partition, offset in below.items()]
-        for answer in self._admin.delete_records(places, request_timeout=_TIMEOUT).values():
-            self._result(answer)
+        self._ask(lambda admin: admin.delete_records(places, request_timeout=_TIMEOUT))
 
     def _list(self, topic: Topic, which: Any) -> list[int]:
         places = [TopicPartition(topic_name(self._settings, topic), each) for each in range(self._settings.partitions)]
-        answers = self._admin.list_offsets(dict.fromkeys(places, which), request_timeout=_TIMEOUT)
-        return [self._result(answers[place]).offset for place in places]
+        answers = self._ask(lambda admin: admin.list_offsets(dict.fromkeys(places, which), request_timeout=_TIMEOUT))
+        return [answers[place].offset for place in places]
 
-    def _result(self, answer: Future[Any]) -> Any:
+    def _ask(self, request: Callable[[AdminClient], Mapping[Any, Future[Any]]]) -> dict[Any, Any]:
+        admin = self._admin
         try:
-            return answer.result(_TIMEOUT + 1)
+            return {place: answer.result(_TIMEOUT + 1) for place, answer in request(admin).items()}
         except (KafkaException, TimeoutError):
+            # An admin client that has lost every broker can go on failing after they are back. A new one does not.
+            if self._admin is admin:
+                self._admin = AdminClient(client_config(self._settings))
             raise Unavailable("Kafka") from None
         finally:
-            self._admin.poll(0)  # Its log lines would otherwise pile up unread.
+            admin.poll(0)  # Its log lines would otherwise pile up unread.
