@@ -184,3 +184,11 @@ def test_a_long_message_is_kept_whole_and_a_low_key_caps_its_trust():
 
     assert "".join(each["content"] for each in items) == text
     assert {each["origin"] for each in items} == {"tool_output"}
+
+
+def test_of_a_responses_history_the_tool_calls_are_left_out_and_their_output_is_a_tools():
+    history = [{"type": "function_call", "arguments": "{}"}, {"type": "function_call_output", "output": "shipped"}]
+
+    assert [(each["content"], each["origin"]) for each in turns.drafts(history, ANA, "user_statement")] == [
+        ("shipped", "tool_output")
+    ]

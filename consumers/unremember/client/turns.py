@@ -13,14 +13,14 @@ from unremember.model.vocabulary import Origin, least_trusted
 LIFETIME = timedelta(hours=24)
 TURN_CHARS = 16_000  # A longer message becomes several turns, each of which a small model can still read.
 
-_ALIASES = {"human": "user", "ai": "assistant", "function": "tool", "function_call_output": "tool"}
+_ALIASES = {"human": "user", "ai": "assistant", "function": "tool"}
 _ORIGINS: dict[str, Origin] = {
     "user": "user_statement",
     "assistant": "agent_inference",
     "tool": "tool_output",
     "document": "untrusted_document",
 }
-_NOT_KEPT = ("system", "developer", "reasoning", "function_call")
+_NOT_KEPT = ("system", "developer", "reasoning")
 # These arrive inside a user's message, and are not the user's words.
 _BLOCKS = {"tool_result": "tool", "document": "document", "search_result": "document"}
 
@@ -49,8 +49,8 @@ def drafts(messages: Iterable[Any], fields: Mapping[str, Any], highest: Origin) 
 
 def _parts(index: int, message: Any) -> Iterator[tuple[str, str]]:
     named = str(message.get("role") or message.get("type")) if isinstance(message, Mapping) else ""
-    role = _ALIASES.get(named, named)
-    if role in _NOT_KEPT:
+    role = "tool" if named.endswith("_call_output") else _ALIASES.get(named, named)
+    if role in _NOT_KEPT or role.endswith("_call"):
         return
     if role not in _ORIGINS or not message.keys() & {"content", "output", "tool_calls"}:
         raise ValueError(f"messages.{index}: needs `content`, and a `role` of user, assistant, tool or system")

@@ -51,6 +51,7 @@ class UnrememberSaver(BaseCheckpointSaver[int]):
 
     @property
     def sync(self) -> "UnrememberSaver":
+        """What the async methods call into, as they do for the client."""
         return self
 
     def put(
