@@ -152,7 +152,7 @@ services:
         "sasl.username": "gateway", "sasl.password": "${KAFKA_GATEWAY_PASSWORD:?run deploy/compose/make-env.sh}"}
     volumes:
       - keys:/var/lib/unremember/keys:ro
-      - vault:/var/lib/unremember/vault:ro # Through it, the gateway watches the disk that holds all the volumes.
+      - vault:/var/lib/unremember/vault:ro # For archived copies, and to watch the disk that holds the volumes.
 
 volumes:
   keys:

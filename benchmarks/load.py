@@ -45,8 +45,15 @@ class Client:
 
     def run(self, stop: threading.Event) -> None:
         mix: dict[Callable[[], object], float] = {
-            **{self.recall: 45, self.context: 10, self.get: 10, self.list: 3},
-            **{self.remember: 22, self.remember_many: 1, self.put_state: 4, self.forget: 3, self.erase: 0.2},
+            self.recall: 45,
+            self.context: 10,
+            self.get: 10,
+            self.list: 3,
+            self.remember: 22,
+            self.remember_many: 1,
+            self.put_state: 4,
+            self.forget: 3,
+            self.erase: 0.2,
         }
         while not stop.is_set():
             (call,) = self._random.choices([*mix], [*mix.values()])
@@ -117,7 +124,9 @@ def megabytes(pid: int) -> float:
 
 
 def row(*cells: object) -> None:
-    print("| " + " | ".join(f"{cell:,.0f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True)
+    print(
+        "| " + " | ".join(f"{cell:,.0f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
 
 
 def run(stack: LocalStack, minutes: float, count: int) -> int:

@@ -91,7 +91,7 @@ Over HTTP every error is `{{"reason": ..., "message": ...}}`. The Python client 
 These ask for a retry, and the answer's `Retry-After` says when. The client raises `Unavailable` with `retry_after`.
 
 {table(["Reason", "Status", "Meaning"], causes)}
-| `unavailable` | 503 | The `service` that the answer names is down or behind. A retry with the same idempotency key is safe. |
+| `unavailable` | 503 | The `service` named is down or behind. A retry with the same idempotency key is safe. |
 
 `pending` (202, and `Pending` in the client) is no refusal: the request is in Kafka, and takes effect once without being
 sent again. `error` (500) is a fault of the gateway's.

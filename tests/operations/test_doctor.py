@@ -60,7 +60,7 @@ def test_several_faults_are_all_reported_and_what_depends_on_one_is_not_passed(s
     Keyring.generate().save(tmp_path / "keyring.json")
     faults = {
         "UNREMEMBER_KEYRING": str(tmp_path / "keyring.json"),
-        "UNREMEMBER_POSTGRES": psycopg.conninfo.make_conninfo(stack.settings().postgres, password="wrong"),
+        "UNREMEMBER_POSTGRES": f"{stack.settings().postgres}?no_such_option=1",
         "UNREMEMBER_MIN_FREE_MB": str(2**40),
         "UNREMEMBER_VAULT": str(tmp_path / "absent"),
         "UNREMEMBER_PORT": str(free_port()),

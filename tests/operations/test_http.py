@@ -116,6 +116,8 @@ def test_large_requests_share_a_memory_cap_and_leave_room_for_small_ones_and_oth
         assert int(crowded.headers["Retry-After"]) > 0
         assert post(tight.url, memory, "erase", {"subject": "ana"}).status == 200
         assert post(tight.url, other, "recall", large).status == 200
+        in_chunks = {"body": b'{"query": "plans"}', "headers": memory.headers, "chunked": True}
+        assert HTTP.request("POST", f"{tight.url}/v1/recall", **in_chunks).status == 200
     assert post(tight.url, memory, "recall", large).status == 200
 
 

@@ -25,6 +25,7 @@ from unremember.gateway.call import HANDLERS, genuine, perform
 from unremember.gateway.guard import Guard
 from unremember.gateway.links import Links
 from unremember.gateway.traffic import TAGGED, traffic_of
+from unremember.model.following import LONG_POLLS
 from unremember.model.operations import REMEMBER_MANY, Operation
 from unremember.model.results import Problem
 
@@ -52,10 +53,10 @@ def api(links: Links) -> FastAPI:
     warnings.filterwarnings("ignore", "The 'alias' attribute with value 'body'", UnsupportedFieldAttributeWarning)
     # No documentation pages: they would load scripts from other hosts.
     app = FastAPI(title="Unremember", version=version("unremember"), docs_url=None, redoc_url=None)
-    # Apart, so that writes which wait for a stuck tagger leave threads for reading and erasing.
-    writes, others = _Workers("write"), _Workers("call")
+    # Apart, so that watchers, and writes which wait for a stuck tagger, leave threads for reading and erasing.
+    writes, polls, others = _Workers("write"), _Workers("poll"), _Workers("call")
     for operation, _ in HANDLERS.values():
-        workers = writes if operation.name in TAGGED else others
+        workers = writes if operation.name in TAGGED else polls if operation in LONG_POLLS else others
         app.router.add_route(operation.path, _endpoint(links, operation, workers), ["POST"])
     # The framework would answer these two in a shape of its own. The guard answers all others.
     for kind in (RequestValidationError, HTTPException):

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -76,12 +76,12 @@ class Guard:
             headers = dict(scope["headers"])
             token = scope["token"] = self._caller(scope, headers.get(b"authorization", b""))
             tenant, limit = (token.tenant, limits.REQUEST_BYTES) if token else ("", limits.FORM_BYTES)
-            size = limit if b"transfer-encoding" in headers else int(headers.get(b"content-length", 0))
+            size = int(headers.get(b"content-length", 0))
             if size > limit:
                 raise _too_large(limit)
             if size > _SMALL:
                 await hold(_COPIES * size)
-            body = scope["body"] = await _body(receive, limit)
+            body = scope["body"] = await _body(receive, limit, hold)
             if len(body) > _SMALL:
                 await hold(_COPIES * len(body) + _VALUE_BYTES * sum(map(body.count, (b",", b"[", b"{"))))
             unread.append({"type": "http.request", "body": body})
@@ -111,7 +111,7 @@ def _too_large(limit: int) -> Unfit:
     return Unfit(413, f"The request is larger than {size}. Send it in parts. Nothing was stored.")
 
 
-async def _body(receive: Receive, limit: int) -> bytes:
+async def _body(receive: Receive, limit: int, hold: Callable[[int], Awaitable[None]]) -> bytes:
     body = bytearray()
     try:
         async with asyncio.timeout(limits.REQUEST_SECONDS):
@@ -124,5 +124,7 @@ async def _body(receive: Receive, limit: int) -> bytes:
                     raise _too_large(limit)
                 if not message.get("more_body"):
                     return bytes(body)
+                if len(body) > _SMALL:  # A body in chunks has not said how long it is.
+                    await hold(_COPIES * len(body))
     except TimeoutError:
         raise Unfit(408, f"The request did not arrive within {limits.REQUEST_SECONDS} s. Nothing was stored.") from None

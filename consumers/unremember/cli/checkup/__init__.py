@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from unremember.cli.checkup import kafka, machine, postgres
 from unremember.cli.checkup.findings import Finding, fail, unchecked
 from unremember.model.errors import Misconfigured, Unavailable
+from unremember.model.logs import describe
 from unremember.model.settings import Settings
 
 Check = Callable[[Settings], Iterator[Finding]]
@@ -48,4 +49,7 @@ def _run(check: Check, settings: Settings) -> list[Finding]:
         # Our errors say what was wrong, and then what to do.
         wrong, _, mend = str(error).partition(". ")
         findings.append(fail(wrong.removesuffix(".") + ".", mend or "Mend that, and run `unremember doctor` again."))
+    except Exception as error:  # One check must not cost the operator the findings of all the others.
+        mend = "Check the form of UNREMEMBER_POSTGRES and the other settings, and mend the other faults."
+        findings.append(fail(f"The check could not be finished: {describe(error)}", mend))
     return findings
