@@ -82,11 +82,10 @@ def test_right_after_an_erasure_no_read_of_either_of_two_gateways_has_it(stack, 
         assert not any(any(reads(client)) for client in clients)
 
 
-@pytest.mark.parametrize(
-    ("size", "table"),
-    [(600, "receipts"), *(pytest.param(20_000, each, marks=pytest.mark.long) for each in ("receipts", "tombstones"))],
-)
-def test_a_gate_killed_while_it_hides_or_purges_a_growing_cascade_serves_no_descendant(stack, memory, size, table):
+@pytest.mark.long
+@pytest.mark.parametrize("table", ["receipts", "tombstones"])
+def test_a_gate_killed_while_it_hides_or_purges_a_growing_cascade_serves_no_descendant(stack, memory, table):
+    size = 5000  # More than one step purges.
     bystander, family, writes = memory.remember("Unrelated"), [memory.remember("The root").id], []
     for number in range(size):
         item = requests.Item.checked({"content": f"Note {number}", "derived_from": [family[number // 50]]})

@@ -68,7 +68,7 @@ def _files(receipt: Receipt, facts: Facts) -> Iterator[Location]:
         name, start = f"{place} files", f"{place}: "
         why = "; ".join(doubt.removeprefix(start) for doubt in receipt.unverified if doubt.startswith(start))
         if why and receipt.declared_until is not None:
-            note = f"Gone by the deadline: {DECLARED}, because {why}."
+            note = f"The deadline is {DECLARED}, because {why}."
             yield _location(name, "declared", count, note, deadline=receipt.declared_until)
         elif why:
             yield _location(name, "unresolved", count, f"The last scrub fell short, because {why}.")
