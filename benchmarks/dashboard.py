@@ -13,10 +13,12 @@ from pathlib import Path
 from benchmarks.figures import Figure, latencies, percentile
 from benchmarks.seeding import new_tenant, seed
 from tests.support.visitor import signed_in
+from tests.support.waiting import eventually
 from unremember.events.audit import Entry
 from unremember.events.writes import Write
 from unremember.local.stack import LocalStack
 from unremember.model import clock
+from unremember.model.oversight import TRAIL
 from unremember.store.database import connect, value
 from unremember.store.projection import Projection
 
@@ -31,6 +33,8 @@ _PAGES = (
 
 def measure(stack: LocalStack, data: Path, scale: float) -> Iterator[Figure]:
     memory, entries = new_tenant(stack), int(1_000_000 * scale)
+    # Until then a tick is due, which would write the tree back at its old size.
+    eventually(lambda: (trail := memory.call(TRAIL, {})).signed == trail.entries)
     _project(stack, memory.token.tenant, entries)
     people = max(int(200 * scale), 2)
     facts = (Write(request_id=str(n), content=f"Fact {n}", subject=f"p{n % people}") for n in range(100 * people))
@@ -53,7 +57,7 @@ def measure(stack: LocalStack, data: Path, scale: float) -> Iterator[Figure]:
 
 def _project(stack: LocalStack, tenant: str, count: int) -> None:
     with closing(connect(stack.settings())) as db, db.transaction():
-        first = value(db, "SELECT size FROM trees WHERE tenant = %(tenant)s FOR UPDATE", {"tenant": tenant})
+        first = value(db, "SELECT size FROM trees WHERE tenant = %(tenant)s", {"tenant": tenant})
         projection, entries, size = Projection(db, lambda _: b""), _entries(tenant, first, count), first + count
         while batch := list(islice(entries, 10_000)):
             projection.apply(batch)
