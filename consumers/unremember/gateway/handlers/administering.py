@@ -12,6 +12,7 @@ from unremember.model import governing
 from unremember.model import operations as op
 from unremember.model.clock import moment
 from unremember.model.errors import Refused
+from unremember.model.following import OWN_KEY
 from unremember.model.reasons import Reason
 from unremember.model.results import Key, PolicyChange, PolicyVersion
 from unremember.store import governance
@@ -44,6 +45,11 @@ def revoke_key(call: Call, request: governing.RevokeKey) -> Key:
 def keys(call: Call, request: governing.InTenant) -> list[Key]:
     call.turn_to(request.tenant or call.tenant)
     return [_shown(each) for each in governance.where(call.db, Credential, call.tenant, "true ORDER BY created_at")]
+
+
+@handles(OWN_KEY)
+def own_key(call: Call, _: governing.Nothing) -> Key:
+    return _shown(call.credential)
 
 
 @handles(op.APPLY_POLICY)
