@@ -137,7 +137,8 @@ def run(stack: LocalStack, minutes: float, count: int) -> int:
     keys = [operator.create_key(tenant=tenants[number % _TENANTS], role="admin") for number in range(count)]
     clients = [Client(Memory(url, key.token), number) for number, key in enumerate(keys)]
     stop, started, samples = threading.Event(), time.monotonic(), []
-    row("Minute", "Calls", "Errors", *(f"{name}, MB" for name in pids))
+    # The others are the supervisor's children.
+    row("Minute", "Calls", "Errors", *(f"{'all' if name == 'supervisor' else name}, MB" for name in pids))
     row(*["---"] * (3 + len(pids)))
     with ThreadPoolExecutor(count) as pool:
         try:

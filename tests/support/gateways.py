@@ -45,7 +45,10 @@ def metric(url, name, **labels):
 @contextmanager
 def running(line, environment, log, **options):
     with log.open("ab") as output:
-        process = subprocess.Popen(line, env=os.environ | environment, stdout=output, stderr=output, **options)
+        # In a session of its own, as under the supervisor, so that it is stopped in order and not by the terminal.
+        process = subprocess.Popen(
+            line, env=os.environ | environment, stdout=output, stderr=output, start_new_session=True, **options
+        )
     try:
         yield process
     finally:
