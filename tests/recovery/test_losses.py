@@ -64,7 +64,7 @@ def test_a_postgres_put_back_from_its_old_files_serves_nothing_forgotten_at_any_
 def test_up_before_restore_harms_nothing_and_what_is_forgotten_in_between_stays_so(own):
     stack, memory = own.stack, own.memory
     other = memory.remember("Owes money", subject="bo")
-    heir = memory.remember("Someone owes money", derived_from=[other.id], shared=True)
+    heir = memory.remember("Someone owes money", derived_from=[other.id])
     evidence = memory.remember("Evidence", subject="cy")
     memory.hold(subject="cy", case="suit-1")
     held = memory.erase("cy")

@@ -32,7 +32,8 @@ def work(memory):
     hold = memory.hold(subject="cy", case="suit-1")
     receipt = memory.erase("cy")
     yield
-    memory.forget([secret.id, shared.id])
+    memory.forget(secret.id)
+    memory.forget(shared.id)
     memory.state.put("plan", "south")
     memory.release(hold.id)
     eventually(lambda: memory.receipt(receipt.id).stage != "hidden", 60)
@@ -109,5 +110,6 @@ def test_catching_up_from_any_earlier_snapshot_over_compacted_topics_gives_the_s
             tenant.audit()
             *earlier, afresh = (caught_up(stack, each, tenant.name) for each in snapshots)
 
-    assert all(afresh[table] for table in ("memories", "bodies", "revoked", "tombstones", "remnants", "lineage"))
     assert earlier == [afresh] * 3
+    filled = {table for table, rows in afresh.items() if rows}
+    assert filled >= {"memories", "bodies", "revoked", "tombstones", "remnants", "lineage"}

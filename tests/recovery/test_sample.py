@@ -5,17 +5,21 @@ from contextlib import closing
 import pytest
 
 from tests.recovery import sample
-from tests.recovery.disasters import carry_over, elsewhere
+from tests.recovery.disasters import carry_over, elsewhere, files
 from tests.support.commands import run_json
 from unremember.engine.attending import attending
+from unremember.engine.founding import found
+from unremember.engine.sending import Sender
 from unremember.events import codec, topics
+from unremember.events.commands import Forget, Selector
 from unremember.events.facts import Fact
+from unremember.events.governance import Ends
 from unremember.log.appender import Appender, Outgoing
 from unremember.log.follower import checked_deployment, read_deployment
 from unremember.log.provision import create_topics
 from unremember.model import clock
 from unremember.model.keyring import Keyring
-from unremember.recovery.restoring import Restore
+from unremember.recovery.restoring import Restore, listed
 from unremember.store import memories
 from unremember.store.database import connect
 from unremember.store.gates import OF_TENANT
@@ -68,3 +72,20 @@ def test_the_stored_vault_restores_onto_more_partitions_even_after_an_interrupti
         vault = open_vault(settings, Keyring.load(settings.keyring))
         [[body]] = archives.read(vault, "default", archives.listing(vault)["default"]).values()
         assert body.content == "Filed and forgotten"
+
+
+def test_init_on_empty_topics_continues_the_log_and_a_forget_made_then_reaches_a_later_restore(stack, home):
+    with elsewhere(stack, home) as (settings, _):
+        vault, [backup] = files(home / "vault"), listed(settings)
+        keyring = found(settings)
+        deployment = checked_deployment(settings, keyring)
+        assert (deployment.generation, held(settings), files(home / "vault")) == (2, {}, vault)
+        ana = Selector(marks=[keyring.marker("default").scope("ana")])
+        order = {"tenant": "default", "request": "abc", "credential": "root", "ends": Ends(2, [0] * 4)}
+        with Sender(settings, keyring) as sender, attending(settings, keyring, deployment) as gates:
+            [(partition, _)] = sender.send(Forget(kind="forget", selector=ana, **order))
+            gates[partition].drain()
+
+        restored = Restore(settings, backup.id).run(settings, pytest.fail, lambda: None, lambda *_: None)
+
+        assert (restored.generation, held(settings)) == (3, {"north": "active", "Evidence": "revoked"})

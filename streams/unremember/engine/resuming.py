@@ -4,9 +4,10 @@ First goes all that holds no content. The gate's own rules then hide and purge w
 bodies that are left are written. The deployment goes last, and no process starts without it.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 
 from unremember.engine import reconciling
@@ -24,7 +25,7 @@ from unremember.log.appender import Appender, Outgoing
 from unremember.log.deleting import delete_topics
 from unremember.log.offsets import Offsets
 from unremember.log.reader import Incoming, Reader
-from unremember.model.errors import Misconfigured
+from unremember.model.errors import Misconfigured, Unavailable
 from unremember.model.keyring import Keyring
 from unremember.model.merkle import Frontier
 from unremember.model.settings import Settings
@@ -38,6 +39,7 @@ from unremember.vault.dumps import Manifest
 # The first record of topics that are being filled. While no deployment follows it, they hold nothing of their own.
 _BEGUN = Padding(tenant=topics.SYSTEM_TENANT, id="resuming", shared=False)
 _BATCH = 2000
+_PATIENCE = 30.0
 
 
 def check_partitions(settings: Settings, history: History) -> None:
@@ -50,8 +52,7 @@ def check_partitions(settings: Settings, history: History) -> None:
 
 def is_unused(settings: Settings) -> bool:
     """For topics without a deployment: whether they are empty, or hold only what an interrupted `resume` wrote."""
-    offsets = Offsets(settings)
-    if not any(any(offsets.ends(topic)) for topic in topics.PROJECTED):
+    if _are_empty(settings):
         return True
     with Reader(settings) as reader:
         first = [each.value for batch in reader.read(topics.GOVERNANCE, 0, 0, 1) for each in batch]
@@ -95,9 +96,23 @@ def resume(
     return tenants
 
 
-def _clear(settings: Settings, history: History) -> None:
+def _are_empty(settings: Settings) -> bool:
     offsets = Offsets(settings)
-    if any(any(offsets.ends(topic)) for topic in topics.PROJECTED):
+    return not any(any(_ends(offsets, topic)) for topic in topics.PROJECTED)
+
+
+def _ends(offsets: Offsets, topic: topics.Topic) -> list[int]:
+    """A new partition has a leader some time before that broker answers for it."""
+    deadline = time.monotonic() + _PATIENCE
+    while time.monotonic() < deadline:
+        with suppress(Unavailable):
+            return offsets.ends(topic)
+        time.sleep(0.1)
+    return offsets.ends(topic)
+
+
+def _clear(settings: Settings, history: History) -> None:
+    if not _are_empty(settings):
         tenants = {fact.tenant for fact in history.facts.values()}
         delete_topics(settings, {*topics.FIXED, *map(topics.shared, tenants)} - {topics.GOVERNANCE})
         delete_topics(settings, [topics.GOVERNANCE])  # Last, as it says whose the others are.
@@ -129,7 +144,7 @@ def _without_content(
                 elif left := _replayed(fact, later[fact.id], files[fact.tenant], tenants[fact.tenant]):
                     yield left, None
     # Commands that lie here already were not sent to this log.
-    for partition, end in enumerate(Offsets(settings).ends(topics.COMMANDS)):
+    for partition, end in enumerate(_ends(Offsets(settings), topics.COMMANDS)):
         yield Cursor(tenant=topics.SYSTEM_TENANT, id=str(partition), step=1, next_offset=end, time=history.time), None
 
 
@@ -162,8 +177,8 @@ def _trails(
 
 
 def _replayed(state: State, entries: list[Entry], files: Iterable[PolicyFile], aftermath: Aftermath) -> Fact | None:
-    def policies_at(time: int) -> tuple[Policies, int]:
-        file = max((each for each in files if each.applied_at <= time), key=lambda each: each.version, default=None)
+    def policies_at(at: int) -> tuple[Policies, int]:
+        file = max((each for each in files if each.applied_at <= at), key=lambda each: each.version, default=None)
         return (Policies(), 0) if file is None else (policies_from(file.text), file.version)
 
     left, rewritten, unwanted = replaying.replay(state, entries, policies_at)
