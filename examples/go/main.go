@@ -127,8 +127,9 @@ func load(folder, name string) event {
 	if len(files) == 0 {
 		log.Fatalf("%s holds no schema %s.", folder, name)
 	}
-	schema := must(avro.ParseFiles(files[0]))
-	return event{append([]byte{0xc3, 0x01}, must(schema.FingerprintUsing(avro.CRC64AvroLE))...), schema}
+	// The library's own fingerprint covers logical types, which Avro's canonical form leaves out.
+	fingerprint := strings.Split(filepath.Base(files[0]), ".")[1]
+	return event{must(hex.DecodeString("c301" + fingerprint)), must(avro.ParseFiles(files[0]))}
 }
 
 func connect() *kgo.Client {

@@ -32,6 +32,7 @@ def test_go_writes_a_memory_and_reads_shared_state(stack, tenant, memory):
     )
 
     outcome, state = map(json.loads, printed.splitlines())
+    assert outcome.get("state") == "accepted"
     stored = memory.get(outcome["id"])
     assert (stored.subject, stored.content) == ("zoë", "Prefers café au lait")
     assert state == {"plan": "ship on Friday"}
