@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.commands import run, run_json
+from tests.support.commands import run_json
 from tests.support.extractors import echo
 from tests.support.waiting import eventually
 from unremember.client import Fact, Memory, Reason, Refused, turns
@@ -159,14 +159,15 @@ def test_a_message_with_an_id_is_extracted_once_however_often_it_is_captured(mem
 
 
 def test_the_worker_extracts_what_another_process_captured(tenant, memory):
-    capturing(tenant.client(), "worker").capture(SAID, **ANA)
+    agent = capturing(tenant.client(), "worker")
+    agent.capture(SAID, **ANA)
     environment = tenant.environment(tenant.client(all_subjects=True))
 
     done = run_json(environment, "extract", "--once", "--extractor", "python:tests.support.extractors.echo")
 
     assert done == {"turns": 1, "failed_threads": 0}
     assert facts(memory)["Noted: I moved to Porto"].origin == "user_statement"
-    assert run(environment, "extract", "--extractor", "gpt").returncode == 2
+    assert agent.forget(thread="t1").count == 1
 
 
 @pytest.mark.parametrize(

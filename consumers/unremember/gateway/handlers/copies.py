@@ -1,23 +1,16 @@
-"""Managed copies: registering, confirming and retiring. And what a credential may do, for adapters that wrap one."""
+"""Managed copies: registering, confirming and retiring."""
 
 from datetime import timedelta
 
 from unremember.events import governance as facts
 from unremember.events.commands import UpdateCopy
 from unremember.gateway.call import Call, handles
-from unremember.gateway.handlers.administering import _shown
 from unremember.model import following as f
 from unremember.model.clock import micros, moment
 from unremember.model.errors import Refused
 from unremember.model.governing import Nothing
 from unremember.model.reasons import Reason
-from unremember.model.results import Key
 from unremember.store import governance
-
-
-@handles(f.OWN_KEY)
-def own_key(call: Call, _: Nothing) -> Key:
-    return _shown(call.credential)
 
 
 @handles(f.REGISTER_COPY)

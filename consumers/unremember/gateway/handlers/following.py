@@ -1,32 +1,26 @@
 """Long polls: for revocations, for changes to memories, and for the outcome of a write that went straight to Kafka."""
 
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 from unremember.events.governance import Credential
 from unremember.gateway.call import Call, handles
 from unremember.gateway.presenting import record
 from unremember.model import following as f
-from unremember.model.errors import Pending, Unavailable
+from unremember.model.errors import Pending
 from unremember.model.vocabulary import RECALLED_TYPES
 from unremember.rules import rights
 from unremember.store import changes, governance, memories
 from unremember.store.gates import Sight
 
-# Each waiting call occupies one of the gateway's threads, and they must never leave none for an erasure.
-_WAITING = threading.BoundedSemaphore(128)
-
 
 @handles(f.CHANGES)
 def revocations(call: Call, request: f.Polling) -> f.Changes:
     after = request.after
-    with _chances(call, request.wait) as chances:
-        for _ in chances:
-            found = changes.since(call.db, call.tenant, after, with_added=False)
-            if after is None or found.more or found.reset or found.requested or found.revoked or found.outdated:
-                break
-            after = found.cursor
+    for _ in _chances(call, request.wait):
+        found = changes.since(call.db, call.tenant, after, with_added=False)
+        if after is None or found.more or found.reset or found.requested or found.revoked or found.outdated:
+            break
+        after = found.cursor
     _still_permitted(call)
     return f.Changes(
         cursor=found.cursor,
@@ -48,19 +42,16 @@ def watch(call: Call, request: f.Watching) -> f.Watched:
     scopes = rights.scopes_to_search(call.credential, call.marker, request.subject, all_subjects=False)
     types = RECALLED_TYPES if request.types is None else tuple(request.types)
     after = request.after
-    with _chances(call, request.wait) as chances:
-        for _ in chances:
-            found = changes.since(call.db, call.tenant, after, with_added=True)
-            sight = Sight(
-                call.tenant, call.now, scopes and scopes[:1], (purpose,), types, key_prefix=request.key_prefix
-            )
-            touched = [*found.added, *found.outdated]
-            served = memories.visible(call.db, sight, touched) if touched else []
-            ids = [each.state.id for each in served]
-            gone = sorted({*found.revoked, *found.outdated}.difference(ids))
-            if after is None or found.more or found.reset or served or gone:
-                break
-            after = found.cursor
+    for _ in _chances(call, request.wait):
+        found = changes.since(call.db, call.tenant, after, with_added=True)
+        sight = Sight(call.tenant, call.now, scopes and scopes[:1], (purpose,), types, key_prefix=request.key_prefix)
+        touched = [*found.added, *found.outdated]
+        served = memories.visible(call.db, sight, touched) if touched else []
+        ids = [each.state.id for each in served]
+        gone = sorted({*found.revoked, *found.outdated}.difference(ids))
+        if after is None or found.more or found.reset or served or gone:
+            break
+        after = found.cursor
     _still_permitted(call)
     if ids:
         call.note(ids, action="list", detail="watch", agent=agent, purpose=purpose)
@@ -71,31 +62,19 @@ def watch(call: Call, request: f.Watching) -> f.Watched:
 @handles(f.OUTCOME)
 def outcome(call: Call, request: f.AskOutcome) -> f.WriteOutcome:
     id = call.marker.request(call.token.credential, request.subject, request.idempotency_key)
-    with _chances(call, request.timeout) as chances:
-        for _ in chances:
-            if entries := governance.outcomes(call.db, call.tenant, [id]):
-                last = entries[-1]
-                state = "accepted" if last.reason is None else "refused"
-                return f.WriteOutcome(state=state, id=last.memory_id, reason=last.reason, position=last.position)
+    for _ in _chances(call, request.timeout):
+        if entries := governance.outcomes(call.db, call.tenant, [id]):
+            last = entries[-1]
+            state = "accepted" if last.reason is None else "refused"
+            return f.WriteOutcome(state=state, id=last.memory_id, reason=last.reason, position=last.position)
     raise Pending(id)
 
 
-@contextmanager
-def _chances(call: Call, wait: float) -> Iterator[Iterator[None]]:
+def _chances(call: Call, wait: float) -> Iterator[None]:
     """A chance to look at once, and another whenever the gate may have decided more. It holds no connection."""
-    if wait and not _WAITING.acquire(blocking=False):
-        raise Unavailable("gateway", "This gateway has too many waiting watchers. Try again, or add a gateway.")
-
-    def chances() -> Iterator[None]:
-        seen = call.about_to_send()
-        yield
-        yield from call.steps(seen, wait)
-
-    try:
-        yield chances()
-    finally:
-        if wait:
-            _WAITING.release()
+    seen = call.about_to_send()
+    yield
+    yield from call.steps(seen, wait)
 
 
 def _still_permitted(call: Call) -> None:
