@@ -38,7 +38,8 @@ def run(settings: Settings, name: str, conversations: Path, count: int, *, our_e
     quantised = [settings.cache / "models" / settings.embedder.replace("/", "--")] if our_embedder else []
     # As a script, because this package imports Unremember, which their environment does not have.
     command = [python, "-P", Path(__file__).with_name("systems.py"), name, conversations, str(count), *quantised]
-    done = subprocess.run(command, env=os.environ | {"PYTHONPATH": path, "PEER_POSTGRES": dsn}, capture_output=True)
+    variables = os.environ | {"PYTHONPATH": path, "PEER_POSTGRES": dsn, "ORT_DISABLE_TELEMETRY": "1"}
+    done = subprocess.run(command, env=variables, capture_output=True)
     if done.returncode:
         raise RuntimeError(f"{name} failed:\n{done.stderr.decode()[-3000:]}")
     return (Figure(*json.loads(line)) for line in done.stdout.splitlines() if line.startswith(b"["))

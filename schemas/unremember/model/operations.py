@@ -52,7 +52,7 @@ MARK_TURNS = Operation("turns/mark", q.MarkTurns, r.Counted, "write", ("agent",)
 FORGET = Operation("forget", q.Forget, r.Receipt, "write", _OWNERS, "Forget, with all that was derived")
 RENEW = Operation("renew", q.Renew, r.Record, "write", _OWNERS, "Restart a memory's retention")
 RESOLVE = Operation("resolve", q.Resolve, r.Record, "write", _READERS, "Settle a conflict in a memory's favour")
-RECEIPT = Operation("receipt", q.Lookup, r.Receipt, "write", (*_OWNERS, "auditor"), "Follow a receipt")
+RECEIPT = Operation("receipt", q.Lookup, r.Receipt, "any", (*_OWNERS, "auditor"), "Follow a receipt")
 
 ERASE = Operation("erase", g.Erase, r.Receipt, "write", _OFFICER, "Erase a person")
 READMIT = Operation("readmit", g.Readmit, r.Counted, "write", _OFFICER, "Accept writes about a person again")

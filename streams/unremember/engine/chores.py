@@ -59,8 +59,12 @@ def tick(desk: Desk) -> bool:
     """An idle system gets no ticks, so it writes nothing."""
     now = clock.now()
     tenants = ledger.tenants_with_work(desk.db, now, unsigned_since=now - SIGN_EVERY)
-    desk.order(*(Tick(tenant=tenant) for tenant in tenants))
-    return bool(tenants)
+    # Looking costs as much as there is expired and waiting, so a backlog gets many ticks for each look.
+    found, until = bool(tenants), now + 20 * (clock.now() - now)
+    while tenants:
+        desk.order(*(Tick(tenant=tenant) for tenant in tenants))
+        tenants = ledger.tenants_with_backlog(desk.db, clock.now()) if clock.now() < until else set()
+    return found
 
 
 class PolicyWatch:

@@ -21,11 +21,14 @@ def tick(step: Step, command: Tick) -> None:
         return
     due = {"tenant": tenant, "now": now}
     step.sign(tenant, unless_since=now if command.sign else now - SIGN_EVERY)
+    backlog = ledger.next_to(step.db, "purge", tenant, now, purging.CHUNK)
+    purging.purge(step, tenant, backlog)
+    if len(backlog) > purging.CHUNK // 2:
+        return  # Looking for more passes over all that has expired and waits, which each chunk must not do again.
     # Reads have excluded these since their deadline. Descendants have the same one or an earlier one.
     purging.hide(step, command, lineage.reached(step.db, ledger.EXPIRED, due, _EXPIRIES), "expiry")
     archives = lineage.reached(step.db, ledger.ARCHIVES_EXPIRED, due, _EXPIRIES)
     purging.hide(step, command, archives, "archive_expiry", tombstone=False)
-    purging.purge(step, tenant, ledger.next_to(step.db, "purge", tenant, now, purging.CHUNK))
     if revised := lineage.reached(step.db, ledger.OLD_REVISIONS, due, purging.CHUNK):
         purging.old_revisions(step, tenant, [each.id for each in revised])
     for kind, deadline in ((Tombstone, "until"), (Receipt, "expires_at")):

@@ -85,11 +85,16 @@ def tenants_with_vault_work(db: Database, now: int) -> list[str]:
     return column(db, _awaiting(condition), {"now": now})
 
 
+def tenants_with_backlog(db: Database, now: int) -> set[str]:
+    """The tenants with hidden memories that a tick would purge."""
+    return set(column(db, _awaiting(f"{_WORK} = 'purge'"), {"now": now}))
+
+
 def tenants_with_purges(db: Database, now: int) -> set[str]:
     """The tenants with text that is due to go, and that a tick would hide or purge."""
     query = f"""SELECT tenant FROM {EXPIRED} UNION SELECT tenant FROM {ARCHIVES_EXPIRED}
-                UNION SELECT tenant FROM {OLD_REVISIONS} UNION {_awaiting(f"{_WORK} = 'purge'")}"""
-    return set(column(db, query, {"now": now}))
+                UNION SELECT tenant FROM {OLD_REVISIONS}"""
+    return {*column(db, query, {"now": now}), *tenants_with_backlog(db, now)}
 
 
 def tenants_with_work(db: Database, now: int, unsigned_since: int) -> set[str]:
