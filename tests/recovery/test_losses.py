@@ -58,7 +58,7 @@ def test_a_postgres_put_back_from_its_old_files_serves_nothing_forgotten_at_any_
 
     assert memory.receipt(receipt.id).stage == "removed"
     command(stack, "scrub")
-    assert holders(stack, [b"teal-heron", b"Keeps bees"]).keys() == {b"Keeps bees"}
+    assert holders(stack.home, [b"teal-heron", b"Keeps bees"]).keys() == {b"Keeps bees"}
 
 
 def test_up_before_restore_harms_nothing_and_what_is_forgotten_in_between_stays_so(own):

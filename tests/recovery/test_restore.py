@@ -111,7 +111,7 @@ def test_what_was_forgotten_since_is_not_served_and_reaches_no_file(night):
     assert [night.memory.get(each.id) for each in gone] == [None] * len(gone)
     words = [b"teal-heron", b"ochre-lynx", b"slate-finch", b"sepia-vole", b"indigo-newt", b"amber-pike", b"jade-moth"]
     flush(night.stack)
-    assert holders(night.stack, [b"green tea", *words]).keys() == {b"green tea"}
+    assert holders(night.stack.home, [b"green tea", *words]).keys() == {b"green tea"}
 
 
 def test_a_backup_holds_no_transcript(night):
