@@ -63,7 +63,7 @@ def unaudited():
     """Reads leave no entry."""
     from unremember.gateway.call import Call
 
-    Call.note = lambda self, *_, **__: self.release()
+    Call.begin_note = lambda self, *_, **__: self.release
 
 
 def rebuilt():

@@ -111,11 +111,19 @@ class Call:
 
     def note(self, ids: Sequence[str] = (), **fields: Any) -> None:
         """Put this call in the audit trail. A read does so before it answers, and after its last query."""
-        self.release()
+        self.begin_note(ids, **fields)()
+
+    def begin_note(self, ids: Sequence[str], **fields: Any) -> Callable[[], None]:
+        """The same in two halves, so that a read can go on while Kafka writes. It must call the second to answer."""
         fields = {"action": self.operation.name, "count": len(ids), **fields}
-        self.links.sender.send(
-            Note(tenant=self.tenant, initiator=self.credential.initiator, memory_ids=list(ids), **fields)
-        )
+        note = Note(tenant=self.tenant, initiator=self.credential.initiator, memory_ids=list(ids), **fields)
+        written = self.links.sender.begin([self.links.sender.sealed(note)])
+
+        def finish() -> None:
+            self.release()
+            written()
+
+        return finish
 
     def command(self, kind: type[C], /, **fields: Any) -> C:
         """A command under this call's credential."""

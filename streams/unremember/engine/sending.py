@@ -2,7 +2,7 @@
 
 from unremember.events.commands import Command
 from unremember.log import envelopes
-from unremember.log.appender import Appender, Position
+from unremember.log.appender import Appender, Outgoing, Position
 from unremember.model.keyring import Keyring
 from unremember.model.settings import Settings
 
@@ -14,5 +14,7 @@ class Sender(Appender):
 
     def send(self, *commands: Command) -> list[Position]:
         """On return they are durable, and will be decided in this order. They are not decided yet."""
-        partitions = self._settings.partitions
-        return self.append(envelopes.seal_command(command, self._keyring, partitions) for command in commands)
+        return self.append(map(self.sealed, commands))
+
+    def sealed(self, command: Command) -> Outgoing:
+        return envelopes.seal_command(command, self._keyring, self._settings.partitions)

@@ -1,7 +1,7 @@
 """Appends records and waits until Kafka has them."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -53,6 +53,10 @@ class Appender:
 
     def append(self, records: Iterable[Outgoing]) -> list[Position]:
         """On return all are durable, in order. After Unavailable, any of them may or may not be there."""
+        return self.begin(records)()
+
+    def begin(self, records: Iterable[Outgoing]) -> Callable[[], list[Position]]:
+        """Starts to append them. The function that it gives waits, and promises what `append` does."""
         batch = _Batch(records := list(records))
         producer = self._producer
         try:
@@ -67,6 +71,9 @@ class Appender:
                 )
         except (KafkaException, BufferError) as error:
             batch.fail(error.args[0])
+        return partial(self._finish, batch)
+
+    def _finish(self, batch: "_Batch") -> list[Position]:
         if not batch.done.wait(self._timeout + 1) or batch.error is not None:
             # After a fatal error the producer refuses everything, so the next call gets a new one.
             if isinstance(batch.error, KafkaError) and batch.error.code() == KafkaError._FATAL:

@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 _LINGER = 0.1
 _IDLE = 1.0
+_UNANNOUNCED = 3
 _BATCH_BYTES = 4 * 2**20
 
 
@@ -58,6 +59,7 @@ class Lane(threading.Thread):
     ) -> None:
         super().__init__(name=f"{job.group}-{partition}", daemon=True)
         self.position = 0
+        self.end = 0  # Of the partition, when the runner last asked.
         self.stopping = False
         self._settings, self._job, self._partition, self._after, self._fail = settings, job, partition, after, fail
         self._queue: queue.SimpleQueue[Incoming | None] = queue.SimpleQueue()
@@ -91,11 +93,18 @@ class Lane(threading.Thread):
     def _work(self, processor: Processor) -> None:
         try:
             self._fetch(processor, None)
+            fetched = unannounced = 0
             while not self.stopping:
-                self.position = processor.position
-                batch = self._take()
-                if not batch:
+                self.position, end = processor.position, self.end
+                if batch := self._take():
+                    unannounced = 0
+                elif not self.stopping:
                     processor.idle()
+                    if end > max(processor.position, fetched):  # No later record would show that these were dropped.
+                        self._fetch(processor, end)
+                        fetched, unannounced = end, unannounced + 1
+                    if unannounced > _UNANNOUNCED:
+                        raise Unavailable("Kafka", "Faust has stopped delivering a partition.")
                 while batch and not self.stopping:
                     # Faust drops buffered records when partitions move. What it leaves out is read directly.
                     if batch[0].offset > processor.position:

@@ -33,6 +33,8 @@ from unremember.processors.lanes import Job, Lane
 log = logging.getLogger(__name__)
 
 _TRIM_EVERY = 0.25
+_WATCH_EVERY = 2.0
+_REBALANCE_PATIENCE = 60.0
 _GRACE = 5.0
 
 
@@ -52,13 +54,17 @@ class _Runner:
         self._settings, self._job, self._folder = settings, job, folder
         self._lanes: dict[int, Lane] = {}
         self._failed = False
+        self._assigned = False
+        self._starts: dict[int, int] = {}
 
     async def run(self) -> bool:
         self._loop, self._done = asyncio.get_running_loop(), asyncio.Event()
         for each in (signal.SIGTERM, signal.SIGINT):
             self._loop.add_signal_handler(each, self._done.set)
         app = self._app()
-        threading.Thread(target=self._trim, name="trimmer", daemon=True).start()
+        offsets = Offsets(self._settings)
+        for chore in (self._trim, self._watch):
+            threading.Thread(target=chore, args=(offsets,), name=chore.__name__, daemon=True).start()
         serving = asyncio.create_task(self._serve(app))
         await self._done.wait()
         serving.cancel()
@@ -128,9 +134,11 @@ class _Runner:
             lane = Lane(self._settings, self._job, partition, self._lanes.get(partition), self._fail)
             self._lanes[partition] = lane
             lane.start()
+        self._assigned = True
         probes.STARTED.set()
 
     async def _on_revoked(self, _app: object, _revoked: object, **_: object) -> None:
+        self._assigned = False
         self._stop_lanes()
 
     def _stop_lanes(self) -> None:
@@ -142,16 +150,29 @@ class _Runner:
         self._failed = True
         self._loop.call_soon_threadsafe(self._done.set)
 
-    def _trim(self) -> None:
-        offsets = Offsets(self._settings)
-        trimmed: dict[int, int] = {}
+    def _watch(self, offsets: Offsets) -> None:
+        """Faust can fall silent without failing, so each lane is told where its partition ends."""
+        waited = 0.0
+        while True:
+            time.sleep(_WATCH_EVERY)
+            with suppress(Unavailable):
+                # A broker that was killed has forgotten the last minute's trims, and serves those records again.
+                self._starts = dict(enumerate(offsets.starts(self._job.topic)))
+                ends = offsets.ends(self._job.topic)
+                for partition, lane in list(self._lanes.items()):
+                    lane.end = ends[partition]
+                waited = 0 if self._assigned else waited + _WATCH_EVERY
+                if waited > _REBALANCE_PATIENCE:
+                    self._fail(Unavailable("Kafka", "Kafka answers, and Faust has not joined its group."))
+
+    def _trim(self, offsets: Offsets) -> None:
         while True:
             time.sleep(_TRIM_EVERY)
-            due = {n: lane.position for n, lane in list(self._lanes.items()) if lane.position > trimmed.get(n, 0)}
+            due = {n: lane.position for n, lane in list(self._lanes.items()) if lane.position > self._starts.get(n, 0)}
             if due:
                 with suppress(Unavailable):
                     offsets.trim(self._job.topic, due)
-                    trimmed |= due
+                    self._starts |= due
 
 
 def _credentials(options: dict[str, str]) -> Any:

@@ -37,7 +37,7 @@ def write_csv(memories: Iterable[Record], out: TextIO) -> int:
     writer.writerow(_COLUMNS)
     count = 0
     for memory in memories:
-        fields = _fields(memory) | {IS_JSON: not isinstance(memory.content, str)}
+        fields: dict[str, Any] = {**_fields(memory), IS_JSON: not isinstance(memory.content, str)}
         writer.writerow("" if fields[name] is None else inert(as_text(fields[name])) for name in _COLUMNS)
         count += 1
     return count

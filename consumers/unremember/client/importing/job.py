@@ -72,7 +72,11 @@ class Import:
         fates, stored = staging.tally("fate"), f"fate IN ('{WAITING}', '{CREATED}')"
         return Report(
             sum(fates.values()),
-            *(fates.get(fate, 0) for fate in (WAITING, CREATED, REPEATED, EXPIRED, REJECTED)),
+            ready=fates.get(WAITING, 0),
+            imported=fates.get(CREATED, 0),
+            already_there=fates.get(REPEATED, 0),
+            expired=fates.get(EXPIRED, 0),
+            rejected=fates.get(REJECTED, 0),
             no_policy=staging.count(f"no_policy AND {stored}"),
             shortened=staging.count(f"shortened AND {stored}"),
             reasons=staging.tally("reason"),

@@ -91,9 +91,9 @@ def _decided(connection: Connection, batch: Batch, patience: Patience) -> dict[i
 
     def attempt() -> None:
         open_ = [number for number in batch if number not in decided]
-        trouble = None
+        trouble: Exception | None = None
         for number, outcome in zip(open_, batches.outcomes(connection, map(batch.__getitem__, open_)), strict=True):
-            error = outcome.refused and error_of(outcome.refused)
+            error = error_of(outcome.refused) if outcome.refused else None
             if isinstance(error, Refused) and error.reason is Reason.UNAUTHENTICATED:
                 raise error
             if error is None or isinstance(error, Refused):

@@ -12,21 +12,27 @@ from unremember.model.clock import micros
 from unremember.model.results import PackedContext, Page, Record
 from unremember.model.vocabulary import RECALLED_TYPES
 from unremember.rules import packing, rights
+from unremember.search.ranking import Hit
 from unremember.store import memories
 from unremember.store.gates import Sight
 
 
 @handles(op.RECALL)
 def recall(call: Call, request: requests.Recall) -> list[Record]:
-    sight, found = _search(call, request, request.query, request.limit, relevant_only=False)
-    audit(call, request, sight, [each.id for each in found])
+    sight = _scoped(call, request, searching=True)
+    hits = call.links.search.hits(call.db, sight, request.query, request.limit)
+    noted = call.begin_note([hit.id for hit in hits], **_reader(call, request, sight))
+    found = _fetched(call, sight, hits)
+    noted()
     return found
 
 
 @handles(op.CONTEXT)
 def context(call: Call, request: requests.Context) -> PackedContext:
     candidates = min(max(request.max_tokens // 40, 10), 200)
-    sight, found = _search(call, request, request.query, candidates, relevant_only=True)
+    sight = _scoped(call, request, searching=True)
+    hits = call.links.search.hits(call.db, sight, request.query, candidates)
+    found = _fetched(call, sight, [hit for hit in hits if hit.relevant])
     packed = packing.pack(found, request.max_tokens, across_people=request.all_subjects)
     audit(call, request, sight, packed.ids)
     return packed
@@ -71,9 +77,13 @@ def looking_up(call: Call, request: requests.Reading) -> Sight:
 
 
 def audit(call: Call, request: requests.Reading, sight: Sight, ids: Sequence[str]) -> None:
+    call.note(ids, **_reader(call, request, sight))
+
+
+def _reader(call: Call, request: requests.Reading, sight: Sight) -> dict[str, str | None]:
     purpose = sight.purposes[0] if sight.purposes and len(sight.purposes) == 1 else None
     detail = None if sight.as_of is None else "as_of"
-    call.note(ids, agent=rights.agent_for(call.credential, request.agent), purpose=purpose, detail=detail)
+    return {"agent": rights.agent_for(call.credential, request.agent), "purpose": purpose, "detail": detail}
 
 
 def next_page(found: Sequence[Stored], limit: int) -> int | None:
@@ -105,12 +115,8 @@ def _scoped(call: Call, request: requests.Scoped, *, searching: bool) -> Sight:
     )
 
 
-def _search(
-    call: Call, request: requests.Scoped, query: str, limit: int, *, relevant_only: bool
-) -> tuple[Sight, list[Record]]:
-    sight = _scoped(call, request, searching=True)
-    hits = call.links.search.hits(call.db, sight, query, limit)
-    scores = {hit.id: hit.score for hit in hits if hit.relevant or not relevant_only}
-    # The cache only proposes. What is served passes the gates in Postgres once more.
+def _fetched(call: Call, sight: Sight, hits: Sequence[Hit]) -> list[Record]:
+    """The cache only proposes. What is served passes the gates in Postgres once more."""
+    scores = {hit.id: hit.score for hit in hits}
     found = memories.visible(call.db, sight, list(scores)) if scores else []
-    return sight, [record(each, scores[each.state.id]) for each in found]
+    return [record(each, scores[each.state.id]) for each in found]
