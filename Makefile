@@ -5,6 +5,8 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 	$$name -c '$(RECENT)' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt --compile-bytecode --editable
+# Two workers, each with a stack of its own. Tests stop processes, so a stack that is reused takes only one.
+SIDE_BY_SIDE := $(if $(UNREMEMBER_TEST_HOME),,--numprocesses 2 --dist loadfile)
 
 .PHONY: help install demo test lint bench chaos fuzz pins
 
@@ -17,7 +19,7 @@ demo: .venv/.installed ## Show the whole lifecycle, on a throwaway stack
 	$(BIN)/unremember demo
 
 test: .venv/.installed-dev ## Run the tests on real Kafka and Postgres; ARGS= goes to pytest
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest $(SIDE_BY_SIDE) $(ARGS)
 
 lint: .venv/.installed-dev ## Check style, types and the layering of imports
 	$(BIN)/ruff check .

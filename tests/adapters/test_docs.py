@@ -71,3 +71,11 @@ def test_three_agents_go_from_first_contact_to_an_erasure_receipt(stack, monkeyp
     assert "of ana: []" in after
     assert "of bo: ['Prefers email, at bo@example.com']" in after
     assert "subject_erased" in after
+
+
+def test_the_readmes_example_runs(tenant, monkeypatch):
+    for name, value in tenant.environment().items():
+        monkeypatch.setenv(name, value)
+    (example,) = blocks("../README.md", "python")
+
+    exec(compile(example, "README.md", "exec"), {})

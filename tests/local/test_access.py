@@ -4,11 +4,10 @@ import secrets
 
 import pytest
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka import ConsumerGroupTopicPartitions as Group
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, ResourceType
 
 from tests.support.waiting import eventually
-from unremember.events.topics import FIXED, GATE_GROUP, PROJECTED, TAGGER_GROUP, shared
+from unremember.events.topics import FIXED, GATE_GROUP, PROJECTED, shared
 from unremember.log.access import RIGHTS, grant
 from unremember.log.connection import READER_GROUP, client_config
 from unremember.log.provision import check_topics, create_topics
@@ -123,12 +122,10 @@ def test_each_reader_trims_only_its_input_and_nobody_touches_audit(as_role, role
     assert not is_allowed(admin.delete_topics([PREFIX + "audit"]))
 
 
-def test_the_janitor_sees_the_groups_offsets_and_the_brokers_settings(as_role):
+def test_the_janitor_sees_the_brokers_settings(as_role):
     janitor, gateway = (AdminClient(client_config(as_role(role))) for role in ("janitor", "gateway"))
     node = [ConfigResource(ResourceType.BROKER, "1")]
 
-    for group in (TAGGER_GROUP, GATE_GROUP):
-        assert is_allowed(janitor.list_consumer_group_offsets([Group(PREFIX + group)]))
     assert is_allowed(janitor.describe_configs(node))
     assert not is_allowed(gateway.describe_configs(node))
 

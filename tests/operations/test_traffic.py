@@ -48,7 +48,7 @@ def test_one_credential_is_rate_limited_and_another_is_not(tight, tenant):
 
 def test_a_backlog_refuses_writes_with_a_hint_and_still_takes_reads_and_erasures(stack, tight, tenant):
     memory = tight.client(tenant.admin)
-    memory.remember("Prefers email", subject="ana")
+    tenant.admin.remember("Prefers email", subject="ana")
     with paused(stack, "tagger"):
         queued = memory.remember_many(notes(40, subject="ben"), timeout=0)
         eventually(lambda: metric(tight.url, "unremember_refusing_writes"))

@@ -3,6 +3,7 @@ import json
 import logging
 import subprocess
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -191,7 +192,9 @@ def test_reading_new_words_keeps_none_of_them(read):
 
     warm = read_new_words(0)
 
-    assert read_new_words(100) - warm < 50
+    # Other threads of this process allocate too, so one round that keeps nothing is the proof.
+    sizes = [warm, *(read_new_words(start) for start in (100, 200, 300))]
+    assert min(after - before for before, after in pairwise(sizes)) < 50
 
 
 def test_once_installed_nothing_opens_a_socket(reader):

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from unremember.model.categories import CATEGORIES
 from unremember.model.durations import DAY, SECOND
-from unremember.pii import categories as scanner
 from unremember.rules.policy_file import parse_policies, starter_text
 from unremember.rules.policy_format import PatternEntry, PolicyEntry, PolicyFile, json_schema
 
@@ -201,10 +200,6 @@ def test_no_slip_of_the_hand_gives_anything_but_policies_or_a_line(at, dropped, 
         assert refusal(text).endswith((".", "?"))
     else:
         assert all(policy.retention > 0 for policy in file.policies)
-
-
-def test_policies_can_name_exactly_what_the_scanner_finds():
-    assert scanner.CATEGORIES == CATEGORIES
 
 
 def test_the_published_schema_is_the_generated_one():

@@ -32,6 +32,7 @@ class Pressure:
         self.free: dict[str, int] = {}
         self._settings, self._offsets = settings, offsets
         self._sightings: dict[tuple[str, int], deque[tuple[int, float]]] = defaultdict(deque)
+        self._starts: dict[str, list[int]] = {}
         self._look()
         threading.Thread(target=self._watch, name="pressure", daemon=True).start()
 
@@ -58,7 +59,11 @@ class Pressure:
 
     def _measure(self, topic: Topic) -> Queue:
         """Its reader trims it, so what it holds is what waits. A gateway may not read it, so age comes from offsets."""
-        ends, starts, now = self._offsets.ends(topic), self._offsets.starts(topic), time.monotonic()
+        ends, now = self._offsets.ends(topic), time.monotonic()
+        # What has been seen trimmed is not waiting, also if a broker that was killed serves it again for a moment.
+        starts = self._starts.get(topic.name, [0] * len(ends))
+        if starts != ends:
+            starts = self._starts[topic.name] = list(map(max, starts, self._offsets.starts(topic)))
         records, oldest = 0, now
         for partition, (start, end) in enumerate(zip(starts, ends, strict=True)):
             seen = self._sightings[topic.name, partition]

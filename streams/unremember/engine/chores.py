@@ -13,6 +13,7 @@ from unremember.events import topics
 from unremember.events.commands import ApplyPolicy, Command, Tick
 from unremember.events.governance import Cursor, PolicyFile
 from unremember.log.offsets import Offsets
+from unremember.log.reader import Reader
 from unremember.model import clock
 from unremember.model.errors import Unavailable
 from unremember.model.keyring import Keyring
@@ -37,6 +38,10 @@ class Desk:
     @cached_property
     def offsets(self) -> Offsets:
         return Offsets(self.settings)
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.settings)
 
     @cached_property
     def vault(self) -> Vault:

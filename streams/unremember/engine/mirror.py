@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
@@ -55,8 +55,8 @@ def mirror(desk: Desk) -> bool:
             raise Unavailable("gate", "Postgres was built from another Kafka log. Run `unremember rebuild`.")
         known = _known[desk.db] = _Known(instance, open_vault(desk.settings, desk.keyring), log)
     wrote = False
-    with _turn, ExitStack() as stack:
-        reader = None
+    with _turn:
+        differed = False
         for each in partitions:
             end = tuple(each.offsets.get(topic.name, 0) for topic in TOPICS)
             stored, checked = known.stored.get(each.partition, (None, 0.0))
@@ -65,10 +65,10 @@ def mirror(desk: Desk) -> bool:
             strand = Strand(known.vault, known.log, each.partition)
             chain = strand.chain()
             if end_of(chain) != end:
-                reader = reader or stack.enter_context(Reader(desk.settings))
-                wrote |= extend(strand, chain, reader, each.partition, end, each.time)
+                differed = True
+                wrote |= extend(strand, chain, desk.reader, each.partition, end, each.time)
             known.stored[each.partition] = (end, time.monotonic())
-        if reader is not None:
+        if differed:
             mark_whole(known.vault, known.log)
     return wrote
 

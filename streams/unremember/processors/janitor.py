@@ -18,6 +18,7 @@ from unremember.model.logs import describe
 from unremember.model.settings import Settings
 from unremember.store import progress
 from unremember.store.database import connect, translated
+from unremember.store.snapshots import Commits
 from unremember.store.turns import turn
 
 log = logging.getLogger(__name__)
@@ -25,23 +26,25 @@ log = logging.getLogger(__name__)
 Chore = Callable[[chores.Desk], bool]  # Says whether it found work, and should be called again at once.
 
 _PAUSE = 0.3
+_AT_REST = 3.0  # While no gate commits, only the passing of time brings work.
+_PROMPT = {"ticks": 0.9, "policies": 0.3}
 _MIRROR_EVERY = 1.0
 
 
 def run(settings: Settings, keyring: Keyring, deployment: Deployment) -> None:
-    sender = Sender(settings, keyring)
+    sender, commits = Sender(settings, keyring), Commits(settings)
     work: dict[str, Chore] = {
         "ticks": chores.tick,
         "policies": chores.PolicyWatch(),
         "archiving": archiving.chore,
-        "removing": removing.remove,
+        "removing": _remove,
         "completing": removing.complete,
         "mirroring": _mirror,
         "backups": backups.chore,
         "scrubbing": scrubbing.Schedule(),
     }
     for name, chore in work.items():
-        arguments = (settings, keyring, sender, name, chore)
+        arguments = (settings, keyring, sender, commits, name, chore)
         threading.Thread(target=_keep_at, args=arguments, name=name, daemon=True).start()
     stopping = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
@@ -52,22 +55,31 @@ def run(settings: Settings, keyring: Keyring, deployment: Deployment) -> None:
 
 def _mirror(desk: chores.Desk) -> bool:
     """A busy system's steps are gathered, so that the vault is not written to for each."""
-    mirror(desk)
-    time.sleep(_MIRROR_EVERY)
-    return True
+    if wrote := mirror(desk):
+        time.sleep(_MIRROR_EVERY)
+    return wrote
 
 
-def _keep_at(settings: Settings, keyring: Keyring, sender: Sender, name: str, chore: Chore) -> None:
+def _remove(desk: chores.Desk) -> bool:
+    """One round serves any number of receipts, so a stream of requests is gathered too."""
+    if moved := removing.remove(desk):
+        time.sleep(_PAUSE)
+    return moved
+
+
+def _keep_at(settings: Settings, keyring: Keyring, sender: Sender, commits: Commits, name: str, chore: Chore) -> None:
     """Each chore has a thread and a connection, so a slow one delays no other. One janitor at a time does it."""
     while True:
         try:
             with closing(connect(settings, f"unremember-{name}")) as db, translated(), turn(db, f"chore {name}", 1):
                 desk = chores.Desk(settings, keyring, db, sender)
                 while True:
-                    started = time.monotonic()
+                    started, seen = time.monotonic(), sum(commits.counts)
                     if not (progress.all_ready(db, settings.partitions) and chore(desk)):
                         # Where looking is costly, as among many held memories, look less often.
                         time.sleep(min(5.0, max(_PAUSE, 20 * (time.monotonic() - started))))
+                        while sum(commits.counts) == seen and time.monotonic() < started + _PROMPT.get(name, _AT_REST):
+                            time.sleep(_PAUSE)
         except Unavailable as outage:
             log.warning("The chore %s is waiting for %s", name, outage.service)
         except Exception as error:

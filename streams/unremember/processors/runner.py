@@ -33,7 +33,7 @@ from unremember.processors.lanes import Job, Lane
 log = logging.getLogger(__name__)
 
 _TRIM_EVERY = 0.25
-_WATCH_EVERY = 2.0
+_WATCH_EVERY = 3.0
 _REBALANCE_PATIENCE = 60.0
 _GRACE = 5.0
 
@@ -102,7 +102,7 @@ class _Runner:
             topic_disable_leader=True,
             table_standby_replicas=0,
             broker_session_timeout=6.0,
-            broker_heartbeat_interval=0.5,
+            broker_heartbeat_interval=1.0,
             broker_rebalance_timeout=8.0,
             broker_request_timeout=15.0,
             broker_commit_interval=3600.0,

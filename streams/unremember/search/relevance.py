@@ -15,7 +15,8 @@ _CHANCE_ROWS = 7
 #: What it adds that the question's topic words occur in this row, and in any row.
 _OWN_WORDS, _SEEN_WORDS = 0.27, 0.35
 #: The bar rises with the number of rows, because the best of many comes close by luck.
-_LOWEST_BAR, _BAR_SLOPE, _BAR_CURVE, _HIGHEST_BAR = 0.14, 0.028, 0.005, 0.65
+_BAR_START, _BAR_SLOPE, _BAR_CURVE = 0.14, 0.028, 0.005
+_LOWEST_BAR, _HIGHEST_BAR = 0.17, 0.65
 #: It also rises where all rows are much like the question, as short facts about one name are.
 _ALIKE, _BAR_IF_ALIKE = 0.41, 1.0
 #: A row that is less close than this, and has none of the words, gains nothing from their being elsewhere.
@@ -29,7 +30,7 @@ def relevant(evidence: Evidence, rows: Indices) -> Marks:
     closeness = (evidence.similarity[rows] - chance) / np.maximum(1 - chance, 0.05)
     strength = closeness + _OWN_WORDS * coverage + _SEEN_WORDS * matches.seen * ((coverage > 0) | (closeness > _FAINT))
     size = math.log(len(evidence.similarity))
-    bar = min(_LOWEST_BAR + _BAR_SLOPE * size + _BAR_CURVE * size**2, _HIGHEST_BAR)
+    bar = min(max(_BAR_START + _BAR_SLOPE * size + _BAR_CURVE * size**2, _LOWEST_BAR), _HIGHEST_BAR)
     found: Marks = (strength > bar + _BAR_IF_ALIKE * np.maximum(chance - _ALIKE, 0)) | (coverage > 0.99)
     if matches.has_topic:
         return found
