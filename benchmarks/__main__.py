@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.figures import Figure
+from benchmarks.figures import Figure, shown
 from unremember.local.stack import LocalStack
 
 ALL = ("versus", "footprint", "scaling", "forgetting", "contract", "audit", "recovery", "adapters", "dashboard")
@@ -42,11 +42,6 @@ def main() -> None:
         if options.out:
             with options.out.open("a") as out:
                 out.writelines(json.dumps(figure._asdict()) + "\n" for figure in figures)
-
-
-def shown(figure: Figure) -> str:
-    number = f"{figure.value:,.0f}" if abs(figure.value) >= 100 else f"{figure.value:.3g}"
-    return number + (figure.unit if figure.unit in ("", "/s", "%") else f" {figure.unit}")
 
 
 def table(name: str, figures: Sequence[Figure]) -> str:

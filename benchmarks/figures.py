@@ -14,6 +14,11 @@ class Figure(NamedTuple):
     system: str = "Unremember"
 
 
+def shown(figure: Figure) -> str:
+    number = f"{figure.value:,.0f}" if abs(figure.value) >= 100 else f"{figure.value:.3g}"
+    return number + (figure.unit if figure.unit in ("", "/s", "%") else f" {figure.unit}")
+
+
 def seconds(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
