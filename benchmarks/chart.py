@@ -21,7 +21,7 @@ _WIDTH, _HEIGHT, _BAR = 320, 135, 150
 
 def _panel(work: str, figures: dict[tuple[str, str], Figure]) -> Iterator[str]:
     own = [figures[work, system] for system in _SYSTEMS]
-    yield f'<text y="14" font-weight="bold">{work} <tspan font-weight="normal">({_WORKS[work]} is better)</tspan></text>'
+    yield f'<text y="14" font-weight="bold">{work} ({_WORKS[work]} is better)</text>'
     for row, figure in enumerate(own):
         y, length = 26 + 22 * row, _BAR * figure.value / max(each.value for each in own)
         yield f'<text y="{y + 12}">{figure.system}</text>'
