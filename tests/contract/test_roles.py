@@ -15,31 +15,38 @@ from unremember.model import auditing
 OPERATIONS = {name: operation for name, (operation, _) in HANDLERS.items()}
 OPERATIONS |= {each.name: each for each in (auditing.EXPORT, auditing.CHECKPOINT, auditing.SHOW)}
 
-READ = "recall context get list recheck explain values/get"
-WRITE = "remember remember_many correct values/delete"
-OVERSEE = "receipts holds/list keys/list policies/list audit/export audit/checkpoint audit/show"
-OFFICE = "erase readmit find access export offboard holds/place holds/restrict holds/release holds/review"
+READ = "recall context get list recheck explain values/get watch"
+WRITE = "remember remember_many correct values/delete outcome import/preview"
+OWN = "forget renew changes copies/register copies/confirm copies/retire"
+OVERSEE = """receipts holds/list keys/list policies/list copies/list audit/export audit/checkpoint audit/show
+    oversight/me oversight/history oversight/sheet oversight/sums oversight/census oversight/requests
+    oversight/receipt oversight/trail"""
+OFFICE = """erase readmit find access export offboard holds/place holds/restrict holds/release holds/review
+    oversight/person oversight/memories"""
+REVIEW = "review oversight/conflicts oversight/me"
 ALLOWED = {
-    role: set(names.split())
+    role: {"receipt", "keys/self", *names.split()}
     for role, names in {
-        "agent": f"{READ} {WRITE} forget renew resolve receipt turns/mark",
-        "person": f"{READ} forget renew resolve receipt",
-        "maintainer": f"{READ} {WRITE} forget renew resolve receipt review",
-        "officer": f"{OFFICE} {OVERSEE} forget renew receipt review",
-        "auditor": f"{OVERSEE} receipt",
-        "admin": f"{READ} {WRITE} {OFFICE} {OVERSEE} forget renew resolve receipt review turns/mark"
+        "agent": f"{READ} {WRITE} {OWN} resolve turns/mark",
+        "person": f"{READ} {OWN} resolve",
+        "maintainer": f"{READ} {WRITE} {OWN} {REVIEW} resolve",
+        "officer": f"{OFFICE} {OVERSEE} {OWN} {REVIEW}",
+        "auditor": OVERSEE,
+        "admin": f"{READ} {WRITE} {OFFICE} {OVERSEE} {OWN} {REVIEW} resolve turns/mark"
         " keys/create keys/revoke policies/apply",
     }.items()
 }
 #: A value for each field that some request needs. None of them names anything that exists.
 SAMPLES = {"content": "A note", "query": "note", "items": [], "id": "none", "ids": ["none"], "keys": ["none"]}
 SAMPLES |= {"subject": "nobody", "identifier": "nobody", "case": "c1", "stage": "extracting", "text": "policies: []"}
+SAMPLES |= {"cursor": 0}
 
 
 def post(client, operation, samples=SAMPLES):
     fields = operation.request.model_fields
     body = {name: samples.get(name, "none") for name, field in fields.items() if field.is_required()}
     body |= {name: samples[name] for name in ("ids",) if name in fields}
+    body |= {"timeout": 0} if operation.name == "outcome" else {}  # It would wait for a write that was never sent.
     headers = {"Authorization": f"Bearer {client.token.text}", "Content-Type": "application/json"}
     return urllib3.request("POST", client.url + operation.path, body=to_json(body), headers=headers, timeout=60)
 
@@ -52,13 +59,14 @@ def client_of(tenant, role):
 def test_each_role_may_call_exactly_its_operations_and_each_refusal_is_audited(tenant, role):
     client = client_of(tenant, role)
 
-    answers = {name: post(client, OPERATIONS[name]) for name in sorted(ALLOWED["admin"])}
+    answers = {name: post(client, OPERATIONS[name]) for name in OPERATIONS}
 
     forbidden = {name for name, answer in answers.items() if answer.status == 403}
     assert answers.keys() - forbidden == ALLOWED[role]
     assert {answer.json()["reason"] for answer in answers.values() if answer.status != 200} <= {
         "forbidden",
         "not_found",
+        "pending",
     }
     assert {each.action for each in tenant.audit() if each.reason == "forbidden"} == forbidden
 
