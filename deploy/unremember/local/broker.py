@@ -53,8 +53,6 @@ _FIXED = {
     "transaction.state.log.replication.factor": 1,
     "transaction.state.log.min.isr": 1,
     "transaction.max.timeout.ms": 15 * 60 * 1000,
-    # It costs a request for each topic in each step, and guards against going on after an abort, as no gate does.
-    "transaction.partition.verification.enable": "false",
     "group.initial.rebalance.delay.ms": 0,
     "group.min.session.timeout.ms": 1000,
     # A killed broker cannot register again until its old session has run out.
