@@ -26,6 +26,8 @@ def test_offboarding_revokes_access_deletes_the_personal_and_hands_over_the_shar
     assert served(memory, subject="ana") == {each.content for each in (*shared, unrelated)}
     assert [(each.id, each.owner) for each in heir.review().memories] == [(m.id, done.new_owner) for m in shared]
     outcomes = [(each.action, each.count) for each in tenant.audit() if each.case == "HR-7"]
+    # The janitor adds its own entries as the receipt moves on.
+    outcomes = [each for each in outcomes if each[0] != "receipt"]
     assert outcomes[-2:] == [("access_revoked", 3), ("memory_resolved", 2)]
 
 

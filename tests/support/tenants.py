@@ -44,7 +44,8 @@ class Tenant:
     def audit(self):
         """The entries on the audit topic, with those of every call that has returned."""
         self.admin.readmit("nobody")  # The gate decides in order, so the earlier reads are recorded by then.
-        return [fact for fact in self.facts(topics.AUDIT) if isinstance(fact, Entry)][:-1]
+        entries = [fact for fact in self.facts(topics.AUDIT) if isinstance(fact, Entry)]
+        return entries[: max(at for at, entry in enumerate(entries) if entry.action == "readmit")]
 
 
 @pytest.fixture
