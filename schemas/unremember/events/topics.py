@@ -49,6 +49,10 @@ def shared(tenant: str) -> Topic:
     return Topic(SHARED_PREFIX + tenant, Cleanup.COMPACTED, True, erasure)
 
 
+def named(name: str) -> Topic:
+    return next((topic for topic in FIXED if topic.name == name), None) or shared(name.removeprefix(SHARED_PREFIX))
+
+
 def unknown_tenant(partition: int) -> str:
     """The reserved tenant under which a partition records input that names no tenant."""
     return f"{_UNKNOWN}{partition}"

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +11,6 @@ from msgspec.structs import replace
 from unremember.events import codec, topics
 from unremember.events.facts import Body, Fact
 from unremember.events.governance import Cursor, Deployment
-from unremember.log.offsets import Offsets
 from unremember.log.reader import Incoming, Reader
 from unremember.model import content
 from unremember.model.errors import Misconfigured
@@ -24,7 +22,6 @@ from unremember.store.progress import Projected
 from unremember.store.projection import Projection
 
 log = logging.getLogger(__name__)
-_SETTLING = 30.0
 
 # Words are derived when a body is projected, so a change in how they are derived is a change of layout.
 _WORDS = hashlib.sha256(
@@ -53,7 +50,6 @@ def catch_up(settings: Settings, db: Database, deployment: Deployment, partition
     # While Postgres stores one batch, this thread decodes the next.
     with Reader(settings) as reader, ThreadPoolExecutor(1) as storing:
         stored: Future[None] = storing.submit(lambda: None)
-        _check_settled(Offsets(settings), reader, partition)
         for topic in topics.PROJECTED:
             start = projected.offsets.get(topic.name, 0)
             if start > reader.bounds(topic, partition)[1]:
@@ -66,19 +62,6 @@ def catch_up(settings: Settings, db: Database, deployment: Deployment, partition
         stored.result()
     first = Cursor(tenant=topics.SYSTEM_TENANT, id=str(partition), step=0, next_offset=0, time=0)
     return projected, governance.one(db, Cursor, first.tenant, first.id) or first
-
-
-def _check_settled(offsets: Offsets, reader: Reader, partition: int) -> None:
-    """A killed broker can lose one topic's marker of a transaction. Reading on would project only part of a step."""
-    for topic in topics.PROJECTED:
-        end, deadline = offsets.ends(topic)[partition], time.monotonic() + _SETTLING
-        while (readable := reader.bounds(topic, partition)[1]) < end:
-            if time.monotonic() > deadline:
-                raise Misconfigured(
-                    f"Kafka has left a transaction open at offset {readable} of {topic.name}, partition {partition}, "
-                    "so this partition serves nothing. Do not abort it: see docs/recovery.md."
-                )
-            time.sleep(0.1)
 
 
 def facts_in(records: Iterable[Incoming]) -> Iterator[Fact]:

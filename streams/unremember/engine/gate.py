@@ -31,6 +31,7 @@ class Gate:
         self._settings, self._keyring, self._deployment, self._partition = settings, keyring, deployment, partition
         self._db = connect(settings, progress.gate_name(partition))
         self._log = Transactions(settings, partition)
+        self._log.settle()
         with translated():
             # Kafka is the truth. If Postgres loses its last commits, gateways notice and the next gate catches up.
             self._db.execute("SET synchronous_commit = off")
@@ -52,6 +53,7 @@ class Gate:
 
     def handle(self, records: Sequence[Incoming]) -> None:
         """Decide a batch once. On return it is durable in Kafka and visible in Postgres."""
+        self._log.settle_after_outage()
         commands = [self._open(record) for record in records if not envelopes.is_padding(record)]
         attempt = partial(self._decide, commands, records[-1].offset + 1)
         try:
@@ -62,6 +64,7 @@ class Gate:
 
     def idle(self) -> None:
         """Notice a database that was dropped or replaced, also while there is nothing to decide."""
+        self._log.settle_after_outage()
         with translated():
             self._check(lock=False)
 
@@ -80,7 +83,7 @@ class Gate:
             step = Step(self._db, self._projection, self._keyring, self._deployment, now)
             yield step
             cursor = replace(self._cursor, step=self._cursor.step + 1, next_offset=next_offset, time=step.now)
-            offsets = self._projected.offsets | self._log.commit(step.finish(cursor))
+            offsets = self._projected.offsets | self._log.commit(step.finish(cursor), cursor.time)
             projected = progress.Projected(self._partition, True, cursor.step, cursor.time, offsets)
             progress.write(self._db, projected)
         self._cursor, self._projected = cursor, projected

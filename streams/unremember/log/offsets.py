@@ -1,10 +1,10 @@
 """Where the topics begin and end, and trimming their beginnings."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any
 
-from confluent_kafka import KafkaException, TopicPartition
+from confluent_kafka import IsolationLevel, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from unremember.events.topics import Topic
@@ -12,7 +12,10 @@ from unremember.log.connection import client_config, topic_name
 from unremember.model.errors import Unavailable
 from unremember.model.settings import Settings
 
+Place = tuple[Topic, int]
+
 _TIMEOUT = 4.0
+_EARLIEST, _LATEST = OffsetSpec.earliest(), OffsetSpec.latest()  # type: ignore[no-untyped-call]
 
 
 class Offsets:
@@ -24,10 +27,16 @@ class Offsets:
 
     def ends(self, topic: Topic) -> list[int]:
         """For each partition, an offset above every record that has been acknowledged."""
-        return self._list(topic, OffsetSpec.latest())  # type: ignore[no-untyped-call]
+        return self._list(self._partitions(topic), _LATEST)
 
     def starts(self, topic: Topic) -> list[int]:
-        return self._list(topic, OffsetSpec.earliest())  # type: ignore[no-untyped-call]
+        return self._list(self._partitions(topic), _EARLIEST)
+
+    def unreadable(self, places: Sequence[Place]) -> dict[Place, int]:
+        """Where a transaction is open: for each such place, the first offset that a reader of commits cannot pass."""
+        ends = self._list(places, _LATEST)
+        stable = self._list(places, _LATEST, IsolationLevel.READ_COMMITTED)
+        return {place: offset for place, offset, end in zip(places, stable, ends, strict=True) if offset < end}
 
     def trim(self, topic: Topic, below: Mapping[int, int]) -> None:
         """Stop serving what lies below an offset. Its bytes stay until their segment is deleted."""
@@ -35,10 +44,15 @@ class Offsets:
         places = [TopicPartition(name, partition, offset) for partition, offset in below.items()]
         self._ask(lambda admin: admin.delete_records(places, request_timeout=_TIMEOUT))
 
-    def _list(self, topic: Topic, which: Any) -> list[int]:
-        places = [TopicPartition(topic_name(self._settings, topic), each) for each in range(self._settings.partitions)]
-        answers = self._ask(lambda admin: admin.list_offsets(dict.fromkeys(places, which), request_timeout=_TIMEOUT))
-        return [answers[place].offset for place in places]
+    def _partitions(self, topic: Topic) -> list[Place]:
+        return [(topic, partition) for partition in range(self._settings.partitions)]
+
+    def _list(
+        self, places: Sequence[Place], which: Any, level: IsolationLevel = IsolationLevel.READ_UNCOMMITTED
+    ) -> list[int]:
+        asked = {TopicPartition(topic_name(self._settings, topic), partition): which for topic, partition in places}
+        answers = self._ask(lambda admin: admin.list_offsets(asked, isolation_level=level, request_timeout=_TIMEOUT))
+        return [answers[place].offset for place in asked]
 
     def _ask(self, request: Callable[[AdminClient], Mapping[Any, Future[Any]]]) -> dict[Any, Any]:
         admin = self._admin

@@ -1,19 +1,27 @@
 """Appends one step of the gate to Kafka: all of it, or none."""
 
-from collections.abc import Sequence
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
-from unremember.events import topics
-from unremember.events.facts import Fact, SharedValue
+from unremember.events import codec, topics
+from unremember.events.facts import Fact, Padding, SharedValue
+from unremember.log import hanging
 from unremember.log.appender import PRODUCING
 from unremember.log.connection import client_config, topic_name
+from unremember.log.offsets import Offsets
 from unremember.log.provision import create_topics
-from unremember.model.errors import UnrememberError
+from unremember.model.errors import Unavailable, UnrememberError
 from unremember.model.settings import Settings
 
+log = logging.getLogger(__name__)
+
 _PATIENCE = 60.0
+_MARKERS_PATIENCE = 5.0  # A transaction ends a moment before its markers are written.
 
 
 class Deposed(UnrememberError):
@@ -22,50 +30,87 @@ class Deposed(UnrememberError):
 
 class Transactions:
     def __init__(self, settings: Settings, partition: int) -> None:
-        """Fences the partition's previous gate, and settles the transaction that it left open."""
+        """Fences the partition's previous gate, and ends the transaction that it had under way."""
         self._settings = settings
         self._partition = partition
         self._created: set[topics.Topic] = set(topics.FIXED)
+        self._offsets = Offsets(settings)
+        self._outages: list[KafkaError] = []
         own = {
             "transactional.id": f"{settings.topic_prefix}{topics.GATE_GROUP}-{partition}",
             # A commit flushes at once, so this only keeps a step's records together in few requests.
             "linger.ms": 50,
             "retry.backoff.ms": 5,
             "queue.buffering.max.messages": 0,
+            "error_cb": self._outages.append,
         }
         self._producer = Producer(client_config(settings, **PRODUCING, **own))
-        try:
+        with _deposing():
             self._producer.init_transactions(_PATIENCE)
-        except KafkaException as error:
-            raise Deposed(error.args[0].name()) from None
 
-    def commit(self, facts: Sequence[tuple[Fact, bytes]]) -> dict[str, int]:
-        """Gives, for each topic written, the offset after its last record."""
+    def commit(self, facts: Sequence[tuple[Fact, bytes]], at: int) -> dict[str, int]:
+        """Gives, for each topic written, the offset after its last record. `at` is the time of the step's cursor."""
         placed = [(*fact.place(), fact, value) for fact, value in facts]
         last = {topic.name: (topic, index) for index, (topic, *_) in enumerate(placed)}
         if missing := {topic for topic, _ in last.values()} - self._created:
             create_topics(self._settings, missing)
             self._created |= missing
         routes = {
-            name: (topic_name(self._settings, topic), self._partition if topic in topics.FIXED else 0, index)
+            name: (topic_name(self._settings, topic), hanging.place_of(topic, self._partition)[1], index)
             for name, (topic, index) in last.items()
         }
-        ends: dict[str, int] = {}
+        stamp, ends = hanging.Stamp(at, last).header(), {}
 
         def delivered(error: KafkaError | None, message: Message) -> None:
             ends[(message.topic() or "").removeprefix(self._settings.topic_prefix)] = (message.offset() or 0) + 1
 
         produce = self._producer.produce
-        try:
+        with _deposing():
             self._producer.begin_transaction()
             for index, (topic, key, fact, value) in enumerate(placed):
                 name, partition, final = routes[topic.name]
-                headers: Any = list(fact.headers()) if isinstance(fact, SharedValue) else None
-                produce(name, value, key, partition, on_delivery=delivered if index == final else None, headers=headers)
+                headers: Any = fact.headers() if isinstance(fact, SharedValue) else None
+                if index == final:
+                    produce(name, value, key, partition, on_delivery=delivered, headers=[*(headers or ()), stamp])
+                else:
+                    produce(name, value, key, partition, headers=headers)
                 if not index % 4096:
                     self._producer.poll(0)
             self._producer.commit_transaction(_PATIENCE)
-        except KafkaException as error:
-            # librdkafka lacks KIP-890, so a delayed commit could land on the next transaction: never go on.
-            raise Deposed(error.args[0].name()) from None
         return {topic.name: ends[topic.name] for topic in topics.PROJECTED if topic.name in ends}
+
+    def settle(self) -> None:
+        """On return every step is readable whole, or not at all. See `hanging` for why that can need our help."""
+        while found := hanging.find(self._settings, self._offsets, self._partition):
+            names = ", ".join(topic.name for topic, _ in found.places)
+            log.warning("Closing a transaction that is open in partition %d of %s", self._partition, names)
+            tenant = topics.unknown_tenant(self._partition)
+            key, value = tenant.encode() + hanging.CLOSING, codec.encode(Padding(tenant=tenant, id="", shared=False))
+            # A marker ends all that this producer has open in a partition, whichever transaction it was sent for.
+            with _deposing():
+                self._producer.begin_transaction()
+                for topic, partition in found.places:
+                    self._producer.produce(topic_name(self._settings, topic), value, key, partition)
+                self._producer.flush(_PATIENCE)
+                (self._producer.commit_transaction if found.committed else self._producer.abort_transaction)(_PATIENCE)
+            deadline = time.monotonic() + _MARKERS_PATIENCE
+            while self._offsets.unreadable(found.places) and time.monotonic() < deadline:
+                time.sleep(0.02)
+
+    def settle_after_outage(self) -> None:
+        """Otherwise the next step on such a topic, if it were aborted, would take a committed one with it."""
+        with _deposing():
+            self._producer.poll(0)
+        if seen := len(self._outages):
+            with suppress(Unavailable):
+                self.settle()
+                del self._outages[:seen]
+
+
+@contextmanager
+def _deposing() -> Iterator[None]:
+    try:
+        yield
+    except KafkaException as error:
+        # librdkafka lacks KIP-890, so a delayed commit could land on the next transaction: never go on.
+        raise Deposed(error.args[0].name()) from None
