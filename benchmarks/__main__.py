@@ -11,7 +11,10 @@ from pathlib import Path
 from benchmarks.figures import Figure, shown
 from unremember.local.stack import LocalStack
 
-ALL = ("versus", "footprint", "scaling", "forgetting", "contract", "audit", "recovery", "adapters", "dashboard")
+ALL = (
+    *("versus", "interfaces", "adapters", "scaling", "workers", "forgetting"),
+    *("contract", "audit", "recovery", "dashboard", "footprint"),
+)
 
 
 def main() -> None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from statistics import fmean
 from typing import Protocol
 
-from benchmarks import locomo
+from benchmarks import locomo, profiles
 from benchmarks.figures import Figure, latencies, percentile, seconds
 from benchmarks.locomo import Conversation, Question, Turn
 
@@ -42,6 +43,8 @@ def contest(name: str, system: System, conversations: Sequence[Conversation]) ->
     yield Figure("Questions with any evidence found", score.any_found, "", name)
     yield Figure("Questions with all evidence found", score.all_found, "", name)
 
+    yield from _plain_facts(name, system)
+
     some = turns[-_CONCURRENT:]
     with ThreadPoolExecutor(WRITERS) as writers:
         took = seconds(lambda: list(writers.map(lambda n: system.write(f"w{n % WRITERS}", some[n]), range(len(some)))))
@@ -52,3 +55,12 @@ def contest(name: str, system: System, conversations: Sequence[Conversation]) ->
 
     took = seconds(lambda: system.purge([each.name for each in conversations]))
     yield Figure("Purging", len(turns) / took, "/s", name)
+
+
+def _plain_facts(name: str, system: System) -> Iterator[Figure]:
+    """One person's sixty facts, with no thread or speaker, each asked for in other words than its own."""
+    topics = profiles.topics()
+    system.write_many("facts", [Turn(each.key, None, None, each.values[0]) for each in topics])
+    found = [(each.key, system.recall("facts", each.questions[1])) for each in topics]
+    for most in (1, 5):
+        yield Figure(f"Plain facts, recall@{most}", fmean(key in ids[:most] for key, ids in found), "", name)

@@ -15,8 +15,7 @@ from benchmarks import seeding
 from benchmarks.figures import Figure, latencies, percentile, seconds
 from unremember.client import Memory
 from unremember.engine import scrubbing
-from unremember.engine.chores import Desk
-from unremember.engine.sending import Sender
+from unremember.engine.desk import open_desk
 from unremember.events.writes import Write
 from unremember.local.stack import LocalStack
 from unremember.model.keyring import Keyring
@@ -60,13 +59,12 @@ def _erasing(memory: Memory, size: int, people: range) -> Iterator[Figure]:
 
 
 def _scrubbing(stack: LocalStack, memory: Memory, size: int, living: str) -> Iterator[Figure]:
-    settings, done = stack.settings(), threading.Event()
-    keyring = Keyring.load(settings.keyring)
-    with Sender(settings, keyring) as sender, closing(connect(settings)) as db, ThreadPoolExecutor(1) as pool:
+    done = threading.Event()
+    with open_desk(stack.settings()) as desk, ThreadPoolExecutor(1) as pool:
         reads = pool.submit(latencies, memory.get, (living for _ in iter(partial(done.wait, 0.01), True)))
         try:
             started = time.perf_counter()
-            outcome = scrubbing.scrub(Desk(settings, keyring, db, sender))
+            outcome = scrubbing.scrub(desk)
             took = time.perf_counter() - started
         finally:
             done.set()

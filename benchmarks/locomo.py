@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 class Turn(NamedTuple):
     id: str
-    session: str
-    said_at: datetime
+    session: str | None
+    said_at: datetime | None
     text: str
 
 

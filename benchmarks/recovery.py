@@ -5,22 +5,18 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 
 from benchmarks import seeding
 from benchmarks.figures import Figure, seconds
 from unremember.engine import backups
-from unremember.engine.chores import Desk
-from unremember.engine.sending import Sender
+from unremember.engine.desk import Desk, open_desk
 from unremember.events import topics
 from unremember.events.commands import Pad
 from unremember.events.writes import Write
 from unremember.local.processes import holds_within
 from unremember.local.stack import LocalStack
-from unremember.model.keyring import Keyring
 from unremember.recovery.rebuilding import rebuild
-from unremember.store.database import connect
 
 _MEMORIES = 60_000
 _TENANTS = 4
@@ -38,9 +34,7 @@ def measure(stack: LocalStack, data: Path, scale: float) -> Iterator[Figure]:
         f"Rebuild {count:,} memories with their audit trail, the gate's restart included", count / took, "memories/s"
     )
     stack.wait_ready()
-    keyring = Keyring.load(settings.keyring)
-    with closing(connect(settings)) as db, Sender(settings, keyring) as sender:
-        desk = Desk(settings, keyring, db, sender)
+    with open_desk(settings) as desk:
         took = seconds(lambda: backups.backup(desk, initiator="operator"))
         yield Figure(f"Back up {count:,} memories", count / took, "memories/s")
         yield Figure("Another gate takes over from one that was killed", _takeover(stack, desk), "s")

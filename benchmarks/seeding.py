@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Iterable
-from contextlib import closing
 from itertools import islice
 
 import numpy as np
@@ -10,14 +9,12 @@ import numpy as np
 from unremember.client import Memory
 from unremember.embedding.load import dimensions_of
 from unremember.embedding.vectors import finish, pack
-from unremember.engine.chores import Desk
-from unremember.engine.sending import Sender
+from unremember.engine.desk import open_desk
 from unremember.events.commands import Tagged, Writes
 from unremember.events.writes import Write
 from unremember.local.stack import LocalStack
 from unremember.log.follower import checked_deployment
 from unremember.model.keyring import Keyring
-from unremember.store.database import connect
 
 _PER_COMMAND = 500
 # Above every real offset, so that no cut covers a seeded write.
@@ -46,7 +43,7 @@ def seed(stack: LocalStack, memory: Memory, writes: Iterable[Write]) -> list[str
     marker, version = keyring.marker(token.tenant), memory.policies()[0].version
     ids: list[str] = []
     source = iter(writes)
-    with Sender(settings, keyring) as sender, closing(connect(settings)) as db:
+    with open_desk(settings) as desk:
         while part := list(islice(source, _PER_COMMAND)):
             vectors = finish(random.standard_normal((len(part), size), np.float32))
             tagged = [
@@ -63,8 +60,6 @@ def seed(stack: LocalStack, memory: Memory, writes: Iterable[Write]) -> list[str
                 for at, write in enumerate(part)
             ]
             ids += [each.request for each in tagged]
-            sender.send(Writes(tenant=token.tenant, embedder=embedder, writes=tagged))
-        Desk(settings, keyring, db, sender).order(
-            Writes(tenant=token.tenant, embedder=embedder, writes=[]), timeout=3600
-        )
+            desk.sender.send(Writes(tenant=token.tenant, embedder=embedder, writes=tagged))
+        desk.order(Writes(tenant=token.tenant, embedder=embedder, writes=[]), timeout=3600)
     return ids

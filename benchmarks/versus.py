@@ -47,8 +47,7 @@ def measure(stack: LocalStack, data: Path, scale: float, *, alone: bool = False)
     conversations = locomo.load(data / "locomo")
     count = math.ceil(min(scale, 1) * len(conversations))
     yield from contest("Unremember", Ours(stack), conversations[:count])
-    score = pii.score(data)
-    yield from (Figure(f"PII {rate}", score[rate], "") for rate in ("precision", "recall"))
+    yield from pii.measure(data, alone=alone)
     for our_embedder in () if alone else (False, True):
         for name in peers.PEERS:
             yield from peers.run(stack.settings(), name, data / "locomo", count, our_embedder=our_embedder)

@@ -25,24 +25,29 @@ _SPACY = ("spacy-model-en_core_web_lg==3.8.0", "spacy-model-en_core_web_sm==3.8.
 
 
 def run(settings: Settings, name: str, conversations: Path, count: int, *, our_embedder: bool) -> Iterator[Figure]:
-    pins = Path(__file__).with_name("requirements.txt").read_text().split()
-    python = install_once(settings.cache, "peers", pins, _environment, _say) / "bin/python"
-    models = install_once(settings.cache, "spacy", _SPACY, _spacy_models, _say)
     with psycopg.connect(settings.postgres, autocommit=True) as db:
         db.execute("DROP DATABASE IF EXISTS peer WITH (FORCE)")
         db.execute("CREATE DATABASE peer")
     dsn = f"{settings.postgres.rpartition('/')[0]}/peer"
     with psycopg.connect(dsn) as db:
         db.execute("CREATE EXTENSION vector")
-    path = os.pathsep.join(map(str, [_ROOT, *models.glob("*/site-packages")]))
     quantised = [settings.cache / "models" / settings.embedder.replace("/", "--")] if our_embedder else []
-    # As a script, because this package imports Unremember, which their environment does not have.
-    command = [python, "-P", Path(__file__).with_name("systems.py"), name, conversations, str(count), *quantised]
-    variables = os.environ | {"PYTHONPATH": path, "PEER_POSTGRES": dsn, "ORT_DISABLE_TELEMETRY": "1"}
-    done = subprocess.run(command, env=variables, capture_output=True)
+    printed = python(settings, "systems.py", name, conversations, count, *quantised, PEER_POSTGRES=dsn)
+    return (Figure(*json.loads(line)) for line in printed.splitlines() if line.startswith(b"["))
+
+
+def python(settings: Settings, script: str, *arguments: object, input: bytes = b"", **variables: str) -> bytes:
+    """What a script of this folder prints in the peers' environment, which does not have Unremember."""
+    pins = Path(__file__).with_name("requirements.txt").read_text().split()
+    program = install_once(settings.cache, "peers", pins, _environment, _say) / "bin/python"
+    models = install_once(settings.cache, "spacy", _SPACY, _spacy_models, _say)
+    path = os.pathsep.join(map(str, [_ROOT, *models.glob("*/site-packages")]))
+    command = [program, "-P", Path(__file__).with_name(script), *map(str, arguments)]
+    variables |= {"PYTHONPATH": path, "ORT_DISABLE_TELEMETRY": "1"}
+    done = subprocess.run(command, env=os.environ | variables, input=input, capture_output=True)
     if done.returncode:
-        raise RuntimeError(f"{name} failed:\n{done.stderr.decode()[-3000:]}")
-    return (Figure(*json.loads(line)) for line in done.stdout.splitlines() if line.startswith(b"["))
+        raise RuntimeError(f"{script} failed:\n{done.stderr.decode()[-3000:]}")
+    return done.stdout
 
 
 def _say(line: str) -> None:

@@ -130,7 +130,11 @@ def test_a_refused_call_is_recorded_whoever_refused_it(story):
 
 @pytest.mark.parametrize("action", ["recall", "context", "get", "explain", "recheck", "list"])
 def test_a_read_records_who_was_given_what(story, action):
-    assert story["fact"] in one(story, action, agent="support", initiator=story["agent"])["memory_ids"]
+    entry = one(story, action, agent="support", initiator=story["agent"])
+
+    assert story["fact"] in entry["memory_ids"]
+    assert "support-pii" in entry["policy_ids"]
+    assert "EMAIL_ADDRESS" in entry["pii_categories"]
 
 
 def test_an_officers_reads_record_their_case(story):

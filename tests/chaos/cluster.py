@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 import threading
@@ -13,6 +12,7 @@ from contextlib import closing, contextmanager, suppress
 import psutil
 import urllib3
 
+from tests.support.gateways import free_port
 from tests.support.stack import started
 from tests.support.waiting import eventually
 from unremember.local import broker
@@ -21,11 +21,6 @@ from unremember.local.stack import LocalStack
 from unremember.log.provision import administering
 from unremember.model.errors import Unavailable
 from unremember.store.database import connect, translated
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 @contextmanager

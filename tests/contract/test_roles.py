@@ -20,7 +20,7 @@ WRITE = "remember remember_many correct values/delete outcome import/preview"
 OWN = "forget renew changes copies/register copies/confirm copies/retire"
 OVERSEE = """receipts holds/list keys/list policies/list copies/list audit/export audit/checkpoint audit/show
     oversight/me oversight/history oversight/sheet oversight/sums oversight/census oversight/requests
-    oversight/receipt oversight/trail"""
+    oversight/trail"""
 OFFICE = """erase readmit find access export offboard holds/place holds/restrict holds/release holds/review
     oversight/person oversight/memories"""
 REVIEW = "review oversight/conflicts oversight/me"

@@ -12,9 +12,7 @@ import pytest
 from tests.support.waiting import eventually
 from unremember.client import Refused
 from unremember.client.producer import Producer
-from unremember.engine.chores import Desk
-from unremember.engine.sending import Sender
-from unremember.model.keyring import Keyring
+from unremember.engine.desk import open_desk
 from unremember.store.database import connect, value
 
 
@@ -23,12 +21,8 @@ def word():
     return "".join(secrets.choice(string.ascii_lowercase) for _ in range(14))
 
 
-@contextmanager
 def desk_of(stack, role="admin", **changes):
-    settings = stack.settings(role).model_copy(update=changes)
-    keyring = Keyring.load(settings.keyring)
-    with Sender(settings, keyring) as sender, closing(connect(settings)) as db:
-        yield Desk(settings, keyring, db, sender)
+    return open_desk(stack.settings(role).model_copy(update=changes))
 
 
 def ask(stack, query, **parameters):

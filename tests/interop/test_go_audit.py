@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from unremember.auditor.proofs import ConsistencyProver, InclusionProver
 from unremember.client.auditing import RemoteTrail
 from unremember.events import codec
 from unremember.model.auditing import OfTrail
 from unremember.model.keyring import Keyring
-from unremember.model.merkle import ConsistencyProver, Frontier, InclusionProver
+from unremember.model.merkle import Frontier
 from unremember.model.notes import KEY_NAME, checkpoint_text, sign_note, verifier_key
 
 pytestmark = pytest.mark.long

@@ -5,14 +5,8 @@ from hashlib import sha256
 
 import pytest
 
-from unremember.model.merkle import (
-    ConsistencyProver,
-    Frontier,
-    InclusionProver,
-    leaf_hash,
-    verify_consistency,
-    verify_inclusion,
-)
+from unremember.auditor.proofs import ConsistencyProver, InclusionProver, verify_consistency, verify_inclusion
+from unremember.model.merkle import Frontier, leaf_hash
 
 LEAVES = [b"entry %d" % number for number in range(35)]
 OTHER = bytes(32)

@@ -1,36 +1,30 @@
 """The vault's mirror holds what the topics hold, however many write to it."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.recovery.disasters import files, strands
 from tests.support.stack import without
-from unremember.engine.chores import Desk
+from unremember.engine.desk import open_desk
 from unremember.engine.mirror import mirror
-from unremember.engine.sending import Sender
 from unremember.events import codec, topics
 from unremember.events.facts import Fact
 from unremember.model.keyring import Keyring
-from unremember.store.database import connect
 from unremember.vault.disk import DiskStorage
 from unremember.vault.mirrored import TOPICS, Copied, Log, Strand
 from unremember.vault.vault import Vault
 
 
-@contextmanager
-def desk_of(stack):
-    settings = stack.settings("janitor")
-    keyring = Keyring.load(settings.keyring)
-    with closing(connect(settings)) as db, Sender(settings, keyring) as sender:
-        yield Desk(settings, keyring, db, sender)
-
-
 def test_the_mirror_holds_the_ledger_and_the_trail_in_few_objects_and_rests_when_idle(stack, tenant):
     memory = tenant.admin
-    with without(stack, "janitor"), desk_of(stack) as one, desk_of(stack) as other, ThreadPoolExecutor(2) as pool:
+    with (
+        without(stack, "janitor"),
+        open_desk(stack.settings("janitor")) as one,
+        open_desk(stack.settings("janitor")) as other,
+        ThreadPoolExecutor(2) as pool,
+    ):
         mirror(one)
         strand = strands(stack)[topics.partition_of(tenant.name, one.settings.partitions)]
         before = len(strand.chain())

@@ -1,12 +1,9 @@
 """Writes a bundle: a header, the entries with each checkpoint right after the last one that it covers, and a seal."""
 
-import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from msgspec.json import encode
@@ -15,6 +12,7 @@ from unremember.auditor.leaves import Fields, readable, time_text
 from unremember.events import codec
 from unremember.events.audit import Checkpoint
 from unremember.model import clock, notes
+from unremember.model.files import private_file
 
 TITLE = "unremember audit bundle"
 FORMAT = 1
@@ -89,24 +87,10 @@ def lines(
 
 
 def save(parts: Iterable[bytes], path: Path) -> None:
-    with replacing(path, "wb") as file:
+    if path.exists() and not path.is_file():  # It is read again, to verify it.
+        raise ValueError(f"{path} cannot be written: give the name of a file.")
+    with private_file(path, None) as file:
         file.writelines(parts)
-
-
-@contextmanager
-def replacing(path: Path, mode: str, **options: Any) -> Iterator[IO[Any]]:
-    """The file appears whole or not at all, and an earlier one stays until then."""
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise ValueError(f"{path} cannot be written: give the name of a file in a folder that exists.")
-    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".audit-")
-    try:
-        with open(descriptor, mode, **options) as file:
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(partial, path)
-    finally:
-        Path(partial).unlink(missing_ok=True)
 
 
 def _line(fields: Fields) -> bytes:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from unremember.auditor.bundle import replacing
 from unremember.auditor.findings import Tampered, Verified
 from unremember.auditor.kept import verify_against
 from unremember.auditor.leaves import Fields
 from unremember.auditor.selecting import matcher
 from unremember.model.auditing import Selection
+from unremember.model.files import private_file
 
 COLUMNS = (
     *("seq", "at", "action", "reason", "detail", "memory_id", "revision", "memory_ids", "count", "checksum"),
@@ -28,7 +28,7 @@ def write_csv(bundle: Path, public_key: str, selection: Selection, out: Path) ->
     """Also gives the number of entries chosen. The file appears only if the bundle verifies."""
     matches, chosen = matcher(selection), 0
     # Without the byte-order mark, Excel reads UTF-8 in a local code page.
-    with replacing(out, "w", encoding="utf-8-sig", newline="") as file:
+    with private_file(out, "utf-8-sig") as file:
         sheet = csv.writer(file)
         sheet.writerow(COLUMNS)
 

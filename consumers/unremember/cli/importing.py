@@ -11,10 +11,10 @@ from pathlib import Path
 from rich.progress import Progress
 
 from unremember.cli.access import client
-from unremember.cli.files import private_file
 from unremember.cli.output import Unconfirmed, confirm, console, errors, plain, print_json
-from unremember.cli.wording import counted
 from unremember.client.importing import Import, Options, Reject, Report
+from unremember.model.counting import counted
+from unremember.model.files import private_file
 
 _SHOWN = 5
 
@@ -117,4 +117,4 @@ def _show(report: Report, first: Iterable[Reject], rejects: Path | None, *, dry_
 
 
 def _rows(count: int) -> str:
-    return counted(count, "row", "rows")
+    return counted(count, "row")

@@ -52,7 +52,9 @@ def api(links: Links) -> FastAPI:
     # FastAPI gives each body an alias, and silences this warning about it, but not for a model that is built lazily.
     warnings.filterwarnings("ignore", "The 'alias' attribute with value 'body'", UnsupportedFieldAttributeWarning)
     # No documentation pages: they would load scripts from other hosts.
-    app = FastAPI(title="Unremember", version=version("unremember"), docs_url=None, redoc_url=None)
+    # No telemetry: where a platform has set OpenTelemetry up, it would export errors' messages, which may quote text.
+    silent: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
+    app = FastAPI(title="Unremember", version=version("unremember"), docs_url=None, redoc_url=None, telemetry=silent)
     # Apart, so that watchers, and writes which wait for a stuck tagger, leave threads for reading and erasing.
     writes, polls, others = _Workers("write"), _Workers("poll"), _Workers("call")
     for operation, _ in HANDLERS.values():

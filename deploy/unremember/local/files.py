@@ -1,10 +1,9 @@
 """The small files by which a stack remembers itself."""
 
-import os
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 from unremember.model.errors import Misconfigured
+from unremember.model.files import private_file
 
 
 def make_home(home: Path) -> None:
@@ -20,12 +19,8 @@ def make_home(home: Path) -> None:
 
 
 def write_private(path: Path, content: bytes) -> None:
-    """Replace a file in one step, with one that only its owner can read."""
-    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
+    with private_file(path, None) as file:
         file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace(file.name, path)
 
 
 def log_file(home: Path, name: str) -> Path:

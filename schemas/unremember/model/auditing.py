@@ -8,7 +8,7 @@ from unremember.model.fields import Moment, Request
 from unremember.model.operations import Operation
 from unremember.model.results import Result
 from unremember.model.tokens import TENANT_PATTERN
-from unremember.model.vocabulary import Role
+from unremember.model.vocabulary import OVERSEERS
 
 KEY_PATH = "/v1/audit/key"
 
@@ -58,8 +58,6 @@ class PublicKey(Result):
     public_key: str
 
 
-_ROLES: tuple[Role, ...] = ("officer", "auditor")
-
-EXPORT = Operation("audit/export", OfTrail, bytes, "read", _ROLES, "The whole audit trail, as a bundle of JSON lines")
-CHECKPOINT = Operation("audit/checkpoint", OfTrail, SignedCheckpoint, "read", _ROLES, "A checkpoint to keep")
-SHOW = Operation("audit/show", LatestEntries, Entries, "read", _ROLES, "The latest audit entries")
+EXPORT = Operation("audit/export", OfTrail, bytes, "read", OVERSEERS, "The whole audit trail, as a bundle")
+CHECKPOINT = Operation("audit/checkpoint", OfTrail, SignedCheckpoint, "read", OVERSEERS, "A checkpoint to keep")
+SHOW = Operation("audit/show", LatestEntries, Entries, "read", OVERSEERS, "The latest audit entries")

@@ -10,7 +10,7 @@ from unremember.model.governing import Nothing
 from unremember.model.operations import Operation
 from unremember.model.requests import Awaited, NamesSubject, Reading
 from unremember.model.results import Key, Record, Result
-from unremember.model.vocabulary import Role, Type
+from unremember.model.vocabulary import EVERYONE, OVERSEERS, OWNERS, READERS, WRITERS, Type
 
 Cursor = Annotated[int, Field(ge=0, lt=2**62, description="A number in the tenant's audit trail.")]
 
@@ -76,18 +76,13 @@ class WriteOutcome(Result):
     position: str | None = Field(description="The write's generation, partition and offset in the topic `memory`.")
 
 
-_READERS: tuple[Role, ...] = ("agent", "person", "maintainer")
-_WRITERS: tuple[Role, ...] = ("agent", "maintainer")
-_KEEPERS: tuple[Role, ...] = (*_READERS, "officer")
-_ALL: tuple[Role, ...] = (*_KEEPERS, "auditor")
-
-OWN_KEY = Operation("keys/self", Nothing, Key, "any", _ALL, "What this credential may do")
-OUTCOME = Operation("outcome", AskOutcome, WriteOutcome, "write", _WRITERS, "What became of a write")
-WATCH = Operation("watch", Watching, Watched, "read", _READERS, "Wait for memories to change")
-CHANGES = Operation("changes", Polling, Changes, "read", _KEEPERS, "Wait for revocations")
-REGISTER_COPY = Operation("copies/register", RegisterCopy, Copy, "read", _KEEPERS, "Make receipts wait for a copy")
-CONFIRM_COPY = Operation("copies/confirm", ConfirmCopy, Copy, "read", _KEEPERS, "Confirm a copy's purges")
-RETIRE_COPY = Operation("copies/retire", NamesCopy, Copy, "read", _KEEPERS, "Declare that a copy holds nothing")
-COPIES = Operation("copies/list", Nothing, list[Copy], "read", ("officer", "auditor"), "The managed copies")
+OWN_KEY = Operation("keys/self", Nothing, Key, "any", EVERYONE, "What this credential may do")
+OUTCOME = Operation("outcome", AskOutcome, WriteOutcome, "write", WRITERS, "What became of a write")
+WATCH = Operation("watch", Watching, Watched, "read", READERS, "Wait for memories to change")
+CHANGES = Operation("changes", Polling, Changes, "read", OWNERS, "Wait for revocations")
+REGISTER_COPY = Operation("copies/register", RegisterCopy, Copy, "read", OWNERS, "Make receipts wait for a copy")
+CONFIRM_COPY = Operation("copies/confirm", ConfirmCopy, Copy, "read", OWNERS, "Confirm a copy's purges")
+RETIRE_COPY = Operation("copies/retire", NamesCopy, Copy, "read", OWNERS, "Declare that a copy holds nothing")
+COPIES = Operation("copies/list", Nothing, list[Copy], "read", OVERSEERS, "The managed copies")
 
 LONG_POLLS = (OUTCOME, WATCH, CHANGES)

@@ -8,17 +8,14 @@ from pydantic import Field, model_validator
 from unremember.model.fields import Id, Label, Request
 from unremember.model.governing import Nothing, Person
 from unremember.model.operations import Operation
-from unremember.model.requests import Lookup
-from unremember.model.results import Hold, Receipt, Record, Result
-from unremember.model.vocabulary import RequestKind, Role, Stage
-
-
-class Staff(Result):
-    id: str
-    tenant: str
-    role: Role
-    label: str | None
-    access: Literal["read", "write", "both"]
+from unremember.model.results import Hold, Key, Record, Result
+from unremember.model.vocabulary import (
+    OFFICER,
+    OVERSEERS,
+    STEWARDS,
+    RequestKind,
+    Stage,
+)
 
 
 class HistoryFilter(Request):
@@ -187,19 +184,17 @@ class Show(Request):
     case: Label | None = None
 
 
-_OVERSEERS: tuple[Role, ...] = ("officer", "auditor")
 _MAYBE_CENSUS: type[Census | None] = Census | None  # type: ignore[assignment]
 
 # fmt: off
-STAFF = Operation("oversight/me", Nothing, Staff, "read", (*_OVERSEERS, "maintainer"), "The caller's own credential")
-HISTORY = Operation("oversight/history", HistoryPage, Events, "read", _OVERSEERS, "A page of the audit trail")
-SHEET = Operation("oversight/sheet", SheetPart, Sheet, "read", _OVERSEERS, "A part of the audit trail as CSV")
-SUMS = Operation("oversight/sums", HistoryFilter, Sums, "read", _OVERSEERS, "The audit trail in sums")
-CENSUS = Operation("oversight/census", Nothing, _MAYBE_CENSUS, "read", _OVERSEERS, "What expires; null while counting")
-REQUESTS = Operation("oversight/requests", Requests, RequestList, "read", _OVERSEERS, "Requests, with due dates")
-FOLLOW = Operation("oversight/receipt", Lookup, Receipt, "read", _OVERSEERS, "Any receipt of the tenant's")
-TRAIL = Operation("oversight/trail", CheckTrail, Trail, "read", _OVERSEERS, "Whether the audit trail verifies")
-CONFLICTS = Operation("oversight/conflicts", Conflicts, list[list[Record]], "read", ("officer", "maintainer"), "Rivals")
-INSPECT = Operation("oversight/person", Inspect, Dossier, "read", ("officer",), "A page of what is held on a person")
-SHOW = Operation("oversight/memories", Show, list[Record], "read", ("officer",), "Memories that a preview names")
+STAFF = Operation("oversight/me", Nothing, Key, "read", (*OVERSEERS, "maintainer"), "The key, if it may sign in")
+HISTORY = Operation("oversight/history", HistoryPage, Events, "read", OVERSEERS, "A page of the audit trail")
+SHEET = Operation("oversight/sheet", SheetPart, Sheet, "read", OVERSEERS, "A part of the audit trail as CSV")
+SUMS = Operation("oversight/sums", HistoryFilter, Sums, "read", OVERSEERS, "The audit trail in sums")
+CENSUS = Operation("oversight/census", Nothing, _MAYBE_CENSUS, "read", OVERSEERS, "What expires; null while counting")
+REQUESTS = Operation("oversight/requests", Requests, RequestList, "read", OVERSEERS, "Requests, with due dates")
+TRAIL = Operation("oversight/trail", CheckTrail, Trail, "read", OVERSEERS, "Whether the audit trail verifies")
+CONFLICTS = Operation("oversight/conflicts", Conflicts, list[list[Record]], "read", STEWARDS, "Rivals")
+INSPECT = Operation("oversight/person", Inspect, Dossier, "read", OFFICER, "A page of what is held on a person")
+SHOW = Operation("oversight/memories", Show, list[Record], "read", OFFICER, "Memories that a preview names")
 # fmt: on

@@ -12,6 +12,14 @@ Role = Literal["agent", "person", "maintainer", "officer", "auditor", "admin"]
 TurnStage = Literal["captured", "extracting", "extracted", "expired"]
 RequestKind = Literal["forget", "delete", "erase", "offboard"]
 
+READERS: tuple[Role, ...] = ("agent", "person", "maintainer")
+WRITERS: tuple[Role, ...] = ("agent", "maintainer")
+OWNERS: tuple[Role, ...] = (*READERS, "officer")
+STEWARDS: tuple[Role, ...] = ("maintainer", "officer")
+OFFICER: tuple[Role, ...] = ("officer",)
+OVERSEERS: tuple[Role, ...] = ("officer", "auditor")
+EVERYONE: tuple[Role, ...] = (*OWNERS, "auditor")
+
 RECALLED_TYPES: tuple[Type, ...] = ("episodic", "semantic", "shared_state", "provenance_log")
 DEFAULT_PURPOSE = "general"
 

@@ -4,7 +4,7 @@ A memory that is forgotten while its archive is being written waits in the phase
 share one turn, so the delete always comes after the write.
 """
 
-from unremember.engine.chores import Desk
+from unremember.engine.desk import Desk
 from unremember.events.commands import Tick
 from unremember.model import clock
 from unremember.store import ledger, memories

@@ -7,7 +7,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from unremember.engine import dumping
-from unremember.engine.chores import Desk
+from unremember.engine.desk import Desk
 from unremember.engine.mirror import log_of, mirror
 from unremember.engine.step import policies_from
 from unremember.events import topics

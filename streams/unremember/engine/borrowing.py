@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from unremember.engine.chores import Desk
+from unremember.engine.desk import Desk
 from unremember.events import topics
 from unremember.log import tuning
 from unremember.store import litter

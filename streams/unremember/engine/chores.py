@@ -1,63 +1,18 @@
 """The janitor's regular chores: ticks, and watching the policy file."""
 
 import logging
-import time
-from dataclasses import dataclass
-from functools import cached_property
 
 from unremember.engine import policy_change
-from unremember.engine.sending import Sender
+from unremember.engine.desk import Desk
 from unremember.engine.step import policies_from
 from unremember.engine.ticking import SIGN_EVERY
 from unremember.events import topics
-from unremember.events.commands import ApplyPolicy, Command, Tick
-from unremember.events.governance import Cursor, PolicyFile
-from unremember.log.offsets import Offsets
-from unremember.log.reader import Reader
+from unremember.events.commands import ApplyPolicy, Tick
+from unremember.events.governance import PolicyFile
 from unremember.model import clock
-from unremember.model.errors import Unavailable
-from unremember.model.keyring import Keyring
-from unremember.model.settings import Settings
 from unremember.store import governance, ledger
-from unremember.store.database import Database
-from unremember.vault.open import open_vault
-from unremember.vault.vault import Vault
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Desk:
-    """What a chore, or an operator's command, works with."""
-
-    settings: Settings
-    keyring: Keyring
-    db: Database
-    sender: Sender
-
-    @cached_property
-    def offsets(self) -> Offsets:
-        return Offsets(self.settings)
-
-    @cached_property
-    def reader(self) -> Reader:
-        return Reader(self.settings)
-
-    @cached_property
-    def vault(self) -> Vault:
-        return open_vault(self.settings, self.keyring)
-
-    def order(self, *commands: Command, timeout: float = 120) -> None:
-        """Send commands, and return once the gate has decided them."""
-        deadline = time.monotonic() + timeout
-        for partition, offset in dict(self.sender.send(*commands)).items():
-            while (cursor := self.cursor(partition)) is None or cursor.next_offset <= offset:
-                if time.monotonic() > deadline:
-                    raise Unavailable("gate", "The gate has not decided this yet. Check `unremember status`.")
-                time.sleep(0.01)
-
-    def cursor(self, partition: int) -> Cursor | None:
-        return governance.one(self.db, Cursor, topics.SYSTEM_TENANT, str(partition))
 
 
 def tick(desk: Desk) -> bool:

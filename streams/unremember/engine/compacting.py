@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from unremember.engine import borrowing
-from unremember.engine.chores import Desk
+from unremember.engine.desk import Desk
 from unremember.engine.removing import Ends
 from unremember.events import topics
 from unremember.events.commands import Pad

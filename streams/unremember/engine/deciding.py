@@ -6,25 +6,27 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from unremember.engine import admitting, credentials, forgetting, holding, policy_change, receipts, ticking, upkeep
+from unremember.engine import (
+    admitting,
+    credentials,
+    forgetting,
+    holding,
+    noting,
+    policy_change,
+    receipts,
+    ticking,
+    upkeep,
+)
 from unremember.engine.step import Step
 from unremember.events import commands as c
 from unremember.model.errors import Refused
 from unremember.model.reasons import Reason
 from unremember.store.database import Unstorable
 
-
-def _note(step: Step, note: c.Note) -> None:
-    fields = ("reason", "detail", "memory_ids", "count", "agent", "purpose", "due")
-    step.answer(note, note.action, **{name: getattr(note, name) for name in fields})
-    if note.action == "command":
-        step.litter()  # Whatever was put on the topic may have been text.
-
-
 # A handler raises Refused before it emits anything. The name is the action under which a refusal is recorded.
 _HANDLERS: dict[type[c.Command], tuple[str, Callable[[Step, Any], None]]] = {
     c.Writes: ("remember", admitting.decide),
-    c.Note: ("note", _note),
+    c.Note: ("note", noting.note),
     c.Forget: ("forget", forgetting.forget),
     c.Readmit: ("readmit", forgetting.readmit),
     c.Offboard: ("offboard", credentials.offboard),
@@ -46,12 +48,14 @@ _HANDLERS: dict[type[c.Command], tuple[str, Callable[[Step, Any], None]]] = {
 
 
 def together(step: Step, commands: list[c.Command]) -> None:
+    noting.look_up(step, commands)
     for command in _merged(commands):
         _decide(step, command)
 
 
 def singly(step: Step, commands: list[c.Command]) -> None:
     """After Postgres has rejected a batch: find the offender, refuse it, and decide the others."""
+    noting.look_up(step, commands)
     for command in commands:
         for part in _parts(command):
             try:

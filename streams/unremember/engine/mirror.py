@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
-from unremember.engine.chores import Desk
+from unremember.engine.desk import Desk
 from unremember.engine.sending import Sender
 from unremember.events import topics
 from unremember.events.governance import Deployment

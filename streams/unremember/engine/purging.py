@@ -20,7 +20,7 @@ from unremember.store.lineage import Reached
 CHUNK = 2000
 _PAGE = 5000
 # So few are purged in the step that hides them, which costs less than a step of their own.
-_AT_ONCE = 50
+AT_ONCE = 50
 
 
 def hide(
@@ -52,7 +52,7 @@ def hide(
         )
     consequences.publish(step, tenant, [each.id for each in hidden if each.type == "shared_state"])
     consequences.settle(step, tenant, [each.slot for each in hidden if each.slot])
-    if 0 < len(ids) <= _AT_ONCE:
+    if 0 < len(ids) <= AT_ONCE:
         doomed = [each for each in ledger.among(step.db, tenant, ids, step.now) if each.work == "purge"]
         purge(step, tenant, doomed, command)
 

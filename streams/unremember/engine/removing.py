@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from unremember.engine.chores import Desk
+from unremember.engine.desk import Desk
 from unremember.engine.mirror import mirror
 from unremember.events import topics
 from unremember.events.commands import Progress

@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 
 from unremember.engine import archiving, borrowing, compacting, removing
-from unremember.engine.chores import Desk
+from unremember.engine.desk import Desk
 from unremember.events.commands import Progress, Tick
 from unremember.model import clock
 from unremember.model.errors import Unavailable

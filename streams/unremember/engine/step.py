@@ -47,6 +47,7 @@ class Step:
         self.keyring = keyring
         self.deployment = deployment
         self.now = now
+        self.labels: dict[str, tuple[list[str], list[str]]] = {}  # Of the memories that its reads gave.
         self._db = db
         self._projection = projection
         self._facts: list[tuple[Fact, bytes]] = []

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import closing
 
 from unremember.engine import archiving, backups, chores, removing, scrubbing
+from unremember.engine.desk import Desk
 from unremember.engine.mirror import mirror, mirror_last
 from unremember.engine.sending import Sender
 from unremember.events.governance import Deployment
@@ -23,7 +24,7 @@ from unremember.store.turns import turn
 
 log = logging.getLogger(__name__)
 
-Chore = Callable[[chores.Desk], bool]  # Says whether it found work, and should be called again at once.
+Chore = Callable[[Desk], bool]  # Says whether it found work, and should be called again at once.
 
 _PAUSE = 0.3
 _AT_REST = 3.0  # While no gate commits, only the passing of time brings work.
@@ -53,14 +54,14 @@ def run(settings: Settings, keyring: Keyring, deployment: Deployment) -> None:
     os._exit(0)  # Every chore is safe to end at any moment, and some are inside Kafka's client.
 
 
-def _mirror(desk: chores.Desk) -> bool:
+def _mirror(desk: Desk) -> bool:
     """A busy system's steps are gathered, so that the vault is not written to for each."""
     if wrote := mirror(desk):
         time.sleep(_MIRROR_EVERY)
     return wrote
 
 
-def _remove(desk: chores.Desk) -> bool:
+def _remove(desk: Desk) -> bool:
     """One round serves any number of receipts, so a stream of requests is gathered too."""
     if moved := removing.remove(desk):
         time.sleep(_PAUSE)
@@ -72,7 +73,7 @@ def _keep_at(settings: Settings, keyring: Keyring, sender: Sender, commits: Comm
     while True:
         try:
             with closing(connect(settings, f"unremember-{name}")) as db, translated(), turn(db, f"chore {name}", 1):
-                desk = chores.Desk(settings, keyring, db, sender)
+                desk = Desk(settings, keyring, db, sender)
                 while True:
                     started, seen = time.monotonic(), sum(commits.counts)
                     if not (progress.all_ready(db, settings.partitions) and chore(desk)):

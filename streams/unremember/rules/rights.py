@@ -14,9 +14,9 @@ from unremember.model.vocabulary import DEFAULT_PURPOSE
 def permit(credential: Credential | None, operation: Operation[Any, Any]) -> Credential:
     if credential is None or credential.revoked_at is not None:
         raise Refused(Reason.UNAUTHENTICATED)
-    if credential.role != "admin" and credential.role not in operation.roles:
+    if not operation.is_for(credential.role):
         raise Refused(Reason.FORBIDDEN, f"The role {credential.role} may not call {operation.name}.")
-    if operation.access != "any" and credential.access not in ("both", operation.access):
+    if not operation.needs_only(credential.access):
         raise Refused(Reason.FORBIDDEN, f"This credential may only {credential.access}.")
     return credential
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from unremember.events.audit import Entry
 from unremember.store.database import Database, array, column, each, load
+from unremember.store.gates import BY_ID
 
 
 def recipients(db: Database, ids: Iterable[str]) -> dict[str, list[str]]:
@@ -13,6 +14,12 @@ def recipients(db: Database, ids: Iterable[str]) -> dict[str, list[str]]:
     for id, recipient in db.execute(query, {"ids": array(ids)}).fetchall():
         found[id].append(recipient)
     return found
+
+
+def labels(db: Database, ids: Iterable[str]) -> dict[str, tuple[list[str], list[str]]]:
+    """Each memory's policies and categories."""
+    rows = db.execute(f"SELECT m.id, m.policy_ids, m.pii_categories FROM {BY_ID}", {"ids": array(ids)}).fetchall()
+    return {id: (policies, categories) for id, policies, categories in rows}
 
 
 def of_memories(db: Database, ids: Iterable[str]) -> list[str]:

@@ -12,7 +12,7 @@ from unremember.cli.access import client, given
 from unremember.cli.commands import DAILY, add
 from unremember.cli.output import Json, Yes, confirm, print_json
 from unremember.cli.showing import show_memories, show_receipt
-from unremember.cli.wording import counted
+from unremember.model.counting import counted
 from unremember.model.vocabulary import Derivation, Origin, Type
 
 PANEL = DAILY
@@ -59,7 +59,7 @@ def remember(
     fields |= given(metadata=parsed("metadata", metadata), valid_from=valid_from, valid_to=valid_to, agent=agent)
     fields |= given(purpose=purpose, thread=thread, source=source, idempotency_key=idempotency_key)
     fields |= given(expires_at=expires_at, derivation=derivation, shared=shared)
-    memory = client().remember(_piped() if content == "-" else content, **fields)
+    memory = client().remember(typed_or_piped(content), **fields)
     print_json(memory) if json else show_memories([memory], json=False, empty="")
 
 
@@ -130,7 +130,9 @@ def parsed(option: str, text: str | None) -> Any:
         raise ValueError(f'--{option} must be JSON, such as {{"team": "billing"}}.') from None
 
 
-def _piped() -> str:
+def typed_or_piped(content: str) -> str:
+    if content != "-":
+        return content
     try:
         return sys.stdin.buffer.read().decode("utf-8-sig").rstrip("\r\n")
     except UnicodeDecodeError:

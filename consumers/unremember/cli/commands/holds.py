@@ -12,7 +12,7 @@ from unremember.cli.commands.daily import Agent, Case, DryRun, Source, Thread
 from unremember.cli.commands.officer import Person
 from unremember.cli.output import Json, Yes, confirm, console, print_json, print_table
 from unremember.cli.showing import show_memories, show_receipt
-from unremember.cli.wording import counted
+from unremember.model.counting import counted
 
 if TYPE_CHECKING:
     from unremember.model.results import Hold

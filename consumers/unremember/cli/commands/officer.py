@@ -10,10 +10,10 @@ from typer import Argument, Option
 from unremember.cli.access import client, given
 from unremember.cli.commands import OFFICER, add
 from unremember.cli.commands.daily import Case, DryRun
-from unremember.cli.files import private_file
 from unremember.cli.output import Json, Yes, confirm, console, errors, plain, print_json, print_table
 from unremember.cli.showing import show_receipt
-from unremember.cli.wording import counted
+from unremember.model.counting import counted
+from unremember.model.files import private_file
 
 PANEL = OFFICER
 Person = Annotated[str, Argument(help="The person's subject, as agents give it. `find` looks it up.")]
@@ -110,7 +110,7 @@ def offboard(
     memory, fields = client(), given(keys=keys, new_owner=new_owner, case=case, due=due)
     if not (dry_run or yes):
         preview = memory.offboard(subject, dry_run=True, **fields)
-        access = counted(len(preview.access_revoked), "credential", "credentials")
+        access = counted(len(preview.access_revoked), "credential")
         confirm(f"Revoke {access}, and delete {counted(preview.memory_resolved.count)} for good?", yes=False)
     done = memory.offboard(subject, dry_run=dry_run, **fields)
     if json:

@@ -12,7 +12,7 @@ from unremember.cli.commands import GOVERNANCE, group
 from unremember.cli.commands.daily import DryRun
 from unremember.cli.commands.keys import Tenant
 from unremember.cli.output import Json, Yes, confirm, console, print_json, print_table
-from unremember.cli.wording import counted
+from unremember.model.counting import counted
 from unremember.model.durations import MICROSECOND, SECOND, describe_duration
 from unremember.model.errors import Refused
 from unremember.model.reasons import Reason

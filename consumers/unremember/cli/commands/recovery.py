@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -45,18 +45,15 @@ def backup(
             print_table(["id", "made", "expires", "memories", "bytes"], rows, empty="The vault holds no backup.")
         return
     from unremember.engine import backups
-    from unremember.engine.chores import Desk
-    from unremember.engine.sending import Sender
-    from unremember.store.database import connect, translated
+    from unremember.engine.desk import open_desk
 
-    settings, keyring, _ = opened()
-    with Sender(settings, keyring) as sender, closing(connect(settings)) as db, translated(), _bar("Saving") as report:
-        made = _described(backups.backup(Desk(settings, keyring, db, sender), initiator="operator", report=report))
+    with open_desk(opened()[0]) as desk, _bar("Saving") as report:
+        made = _described(backups.backup(desk, initiator="operator", report=report))
     if json:
         print_json(made)
     else:
         console.print(f"Backup {made['id']}. Memories: {made['memories']:,}. It expires {made['expires_at']:{_TIME}}.")
-        console.print(f"Restoring it takes all of {settings.vault}, and the keyring.", soft_wrap=True)
+        console.print(f"Restoring it takes all of {desk.settings.vault}, and the keyring.", soft_wrap=True)
 
 
 def restore(

@@ -1,7 +1,6 @@
 """`scrub`: takes removed text out of the files now, instead of at the next scheduled time."""
 
 import time
-from contextlib import closing
 
 import typer
 
@@ -20,14 +19,11 @@ def register(app: typer.Typer) -> None:
 def scrub(json: Json = False, yes: Yes = False) -> None:
     """Take all that was forgotten, expired or refused out of Kafka's and Postgres's files. Returns when it is done."""
     from unremember.engine import scrubbing
-    from unremember.engine.chores import Desk
-    from unremember.engine.sending import Sender
-    from unremember.store.database import connect, translated
+    from unremember.engine.desk import open_desk
 
     started = time.monotonic()
-    settings, keyring, _ = opened()
-    with Sender(settings, keyring) as sender, closing(connect(settings, "unremember-scrub")) as db, translated():
-        result = scrubbing.scrub(Desk(settings, keyring, db, sender))
+    with open_desk(opened()[0], "unremember-scrub") as desk:
+        result = scrubbing.scrub(desk)
     seconds, until = round(time.monotonic() - started, 1), moment(result.declared_until)
     if json:
         print_json({**result._asdict(), "verified": not result.unverified, "declared_until": until, "seconds": seconds})

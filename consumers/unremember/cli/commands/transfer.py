@@ -10,8 +10,8 @@ from typer import Argument, Option
 from unremember.cli.access import client, given
 from unremember.cli.commands import DAILY, add
 from unremember.cli.commands.daily import Case, DryRun
-from unremember.cli.files import private_file
 from unremember.cli.output import Json, Yes, console, errors, plain, print_json
+from unremember.model.files import private_file
 
 PANEL = DAILY
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from unremember.cli.access import client, given
 from unremember.cli.commands import DAILY, add
-from unremember.cli.commands.daily import Agent, AllSubjects, AsOf, Purpose, Where, parsed
+from unremember.cli.commands.daily import Agent, AllSubjects, AsOf, Purpose, Where, parsed, typed_or_piped
 from unremember.cli.output import Json, console, plain, print_json, print_table
 from unremember.cli.showing import show_memories
 from unremember.model.content import as_text
@@ -106,7 +106,7 @@ def correct(
 ) -> None:
     """Give a memory a new revision. Its deadline stays, and what was derived from it goes stale."""
     fields = given(if_revision=if_revision, purge_old=purge_old, metadata=parsed("metadata", metadata), origin=origin)
-    _show(client().correct(id, sys.stdin.read() if content == "-" else content, **fields), json=json)
+    _show(client().correct(id, typed_or_piped(content), **fields), json=json)
 
 
 def renew(

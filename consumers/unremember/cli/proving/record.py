@@ -10,7 +10,6 @@ from typing import Any
 from unremember.auditor.findings import Tampered
 from unremember.auditor.kept import read_key
 from unremember.cli.access import client, opened
-from unremember.cli.files import private_file
 from unremember.cli.output import console, errors, plain, print_json
 from unremember.cli.proving.claims import Claims
 from unremember.cli.proving.drill import TENANT, Drill
@@ -19,6 +18,7 @@ from unremember.client.auditing import RemoteTrail
 from unremember.model import notes
 from unremember.model.auditing import OfTrail
 from unremember.model.errors import Misconfigured
+from unremember.model.files import private_file
 
 _TITLE = "unremember drill\n"  # No other note that this key signs starts so.
 _LONGEST = 2**20

@@ -3,7 +3,7 @@
 import csv
 import json
 from collections.abc import Iterable
-from typing import Any, TextIO
+from typing import IO, Any
 
 from unremember.client.importing.tables import IS_JSON, inert
 from unremember.model.content import as_text
@@ -12,7 +12,7 @@ from unremember.model.results import Record
 _COLUMNS = (*(name for name in Record.model_fields if name != "score"), "shared", IS_JSON)
 
 
-def write_json_lines(memories: Iterable[Record], out: TextIO) -> int:
+def write_json_lines(memories: Iterable[Record], out: IO[str]) -> int:
     count = 0
     for memory in memories:
         out.write(_line(memory) + "\n")
@@ -20,7 +20,7 @@ def write_json_lines(memories: Iterable[Record], out: TextIO) -> int:
     return count
 
 
-def write_json(memories: Iterable[Record], out: TextIO) -> int:
+def write_json(memories: Iterable[Record], out: IO[str]) -> int:
     count = 0
     out.write("[")
     for memory in memories:
@@ -30,7 +30,7 @@ def write_json(memories: Iterable[Record], out: TextIO) -> int:
     return count
 
 
-def write_csv(memories: Iterable[Record], out: TextIO) -> int:
+def write_csv(memories: Iterable[Record], out: IO[str]) -> int:
     """Open a file for it with `newline=""`."""
     # Every cell is quoted, so that a spreadsheet that splits on semicolons cannot start a cell inside a text.
     writer = csv.writer(out, quoting=csv.QUOTE_ALL)

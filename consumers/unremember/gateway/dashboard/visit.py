@@ -14,7 +14,7 @@ from unremember.gateway.dashboard.sessions import Seals
 from unremember.gateway.links import Links
 from unremember.model import clock
 from unremember.model.operations import Operation, Q, R
-from unremember.model.oversight import Staff
+from unremember.model.results import Key
 
 View = Callable[["Visit"], Response]
 
@@ -58,7 +58,7 @@ class Visit:
         self.now = clock.moment(clock.now())
         self.session = seals.session(request.cookies.get(seals.cookie, ""))
         self.nonce = self.session.nonce if self.session else ""
-        self.staff: Staff | None = None
+        self.staff: Key | None = None
         self.error: str | None = None
 
     @property
@@ -73,7 +73,7 @@ class Visit:
     def may(self, operation: Operation[Any, Any]) -> bool:
         """Whether to offer it. The operation itself decides whether it is allowed."""
         staff = self.staff
-        return bool(staff and staff.role in ("admin", *operation.roles) and staff.access in ("both", operation.access))
+        return bool(staff and operation.is_for(staff.role) and operation.needs_only(staff.access))
 
     def permit(self, operation: Operation[Any, Any]) -> None:
         """Raise the refusal that the operation would, and audit it likewise."""

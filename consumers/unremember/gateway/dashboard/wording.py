@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime
 from typing import Any
 
+from unremember.model.counting import counted
 from unremember.model.durations import MICROSECOND, describe_duration
 from unremember.model.oversight import Event
 from unremember.model.reasons import Reason
@@ -192,10 +193,6 @@ def mistake(message: str) -> str:
     """A request's own complaint, with its fields named as the forms name them."""
     named = re.sub(r"(^|; )(\w+)[.\d]*: ", lambda m: f"{m[1]}Check the {_FIELDS.get(m[2], m[2])}: ", message)
     return f"{named[:1].upper()}{named[1:].rstrip('.')}. Nothing was changed."
-
-
-def counted(count: int, one: str = "memory", many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or ('memories' if one == 'memory' else f'{one}s')}"
 
 
 def day(value: date) -> str:

@@ -13,6 +13,7 @@ from unremember.model import operations as op
 from unremember.model.clock import moment
 from unremember.model.errors import Refused
 from unremember.model.following import OWN_KEY
+from unremember.model.oversight import STAFF
 from unremember.model.reasons import Reason
 from unremember.model.results import Key, PolicyChange, PolicyVersion
 from unremember.store import governance
@@ -48,6 +49,7 @@ def keys(call: Call, request: governing.InTenant) -> list[Key]:
 
 
 @handles(OWN_KEY)
+@handles(STAFF)
 def own_key(call: Call, _: governing.Nothing) -> Key:
     return _shown(call.credential)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from unremember.engine import credentials, forgetting
+from unremember.engine import credentials, forgetting, purging
 from unremember.events import commands
 from unremember.events.commands import Selector
 from unremember.events.governance import Credential
@@ -35,7 +35,7 @@ def delete_values(call: Call, request: requests.DeleteValues) -> Receipt:
     terms = {"kind": "delete", "selector": slots, "tombstone": False, "if_revision": request.if_revision}
     command = call.command(commands.Forget, ends=call.links.ends(), **terms)
     call.order(command, request.timeout)
-    return signed_receipt(call, command.request)
+    return _under_way(call, command)
 
 
 @handles(op.ERASE)
@@ -65,7 +65,7 @@ def offboard(call: Call, request: governing.Offboard) -> Offboarded:
     else:
         command = call.command(commands.Offboard, forget=forget, keys=keys, new_owner=heir, case=request.case)
         reassigned = call.order(command, request.timeout, pending=forget.request).count or 0
-        receipt = signed_receipt(call, forget.request)
+        receipt = _under_way(call, forget)
     return Offboarded(access_revoked=keys, memory_resolved=receipt, reassigned=reassigned, new_owner=heir)
 
 
@@ -99,4 +99,12 @@ def _carry_out(call: Call, request: requests.Cased, command: commands.Forget) ->
         call.note(action="preview", detail=command.kind, count=shown.count, case=request.case)
         return shown
     call.order(command, request.timeout)
-    return signed_receipt(call, command.request)
+    return _under_way(call, command)
+
+
+def _under_way(call: Call, command: commands.Forget) -> Receipt:
+    """The receipt of a decided request. Its purge begins now, and not when the janitor next looks."""
+    receipt = signed_receipt(call, command.request)
+    if receipt.count > purging.AT_ONCE:
+        call.links.sender.begin([call.links.sender.sealed(commands.Tick(tenant=call.tenant))])
+    return receipt

@@ -7,6 +7,7 @@ from unremember.gateway.call import Call, handles
 from unremember.model import governing, notes, requests
 from unremember.model import operations as op
 from unremember.model.clock import SECOND, moment
+from unremember.model.counting import counted
 from unremember.model.errors import Refused
 from unremember.model.reasons import Reason
 from unremember.model.receipt_notes import receipt_text
@@ -90,7 +91,7 @@ def _signed(call: Call, stored: facts.Receipt) -> Receipt:
 
 
 def _plain(stored: facts.Receipt, fate: str, kept: int) -> Receipt:
-    summary = f"{stored.count:,} {'memory' if stored.count == 1 else 'memories'} {fate}."
+    summary = f"{counted(stored.count)} {fate}."
     if kept:
         summary += f" Of these, {kept:,} must be kept, hidden, and cannot be destroyed yet."
     if not stored.count:

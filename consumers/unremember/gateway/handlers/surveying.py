@@ -9,23 +9,15 @@ from unremember.events import codec
 from unremember.events.governance import Tree
 from unremember.gateway.call import Call, handles
 from unremember.gateway.censuses import censuses
-from unremember.gateway.handlers.receipts import signed_receipt
 from unremember.gateway.watching import watch
 from unremember.model import oversight as o
 from unremember.model.clock import moment
 from unremember.model.governing import Nothing
-from unremember.model.requests import Lookup
-from unremember.model.results import Receipt
 from unremember.store import governance, history, oversight
 
 _OF_ENTRY = o.Event.model_fields.keys() - {"at", "due"}
 _PART_ENTRIES, _PART_IDS = 1000, 100_000
 _OF_RECEIPT = ("id", "stage", "case", "initiator", "count")
-
-
-@handles(o.STAFF)
-def staff(call: Call, _: Nothing) -> o.Staff:
-    return o.Staff(**{name: getattr(call.credential, name) for name in o.Staff.model_fields})
 
 
 @handles(o.HISTORY)
@@ -86,8 +78,3 @@ def requests(call: Call, request: o.Requests) -> o.RequestList:
         for each in found
     ]
     return o.RequestList(requests=lines, total=total, overdue=overdue)
-
-
-@handles(o.FOLLOW)
-def follow(call: Call, request: Lookup) -> Receipt:
-    return signed_receipt(call, request.id)

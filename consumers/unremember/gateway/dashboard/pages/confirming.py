@@ -69,4 +69,4 @@ def _page_of(visit: Visit, outcome: object) -> str:
     receipt = outcome.memory_resolved if isinstance(outcome, Offboarded) else outcome
     if not isinstance(receipt, Receipt):
         return "/holds?done=released"
-    return f"/receipts/{receipt.id}" if visit.may(o.FOLLOW) else "/review?done=forgotten"
+    return f"/receipts/{receipt.id}" if visit.may(op.RECEIPTS) else "/review?done=forgotten"

@@ -9,9 +9,9 @@ from starlette.responses import Response
 
 from unremember.gateway.dashboard import charts
 from unremember.gateway.dashboard.visit import Visit, page
-from unremember.gateway.dashboard.wording import counted
 from unremember.model import operations as op
 from unremember.model import oversight as o
+from unremember.model.counting import counted
 
 _NO_POLICY = "No policy (default)"
 _HORIZONS = {30: "30 days", 90: "90 days", 365: "1 year", 3650: "10 years"}

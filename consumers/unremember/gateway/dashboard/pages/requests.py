@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from unremember.gateway.dashboard.visit import Visit, download, page
+from unremember.model import operations as op
 from unremember.model import oversight as o
 
 
@@ -19,16 +20,16 @@ def requests(visit: Visit) -> Response:
     )
 
 
-@page("/receipts/{id}", o.FOLLOW)
+@page("/receipts/{id}", op.RECEIPTS)
 def receipt(visit: Visit) -> Response:
-    found = visit.do(o.FOLLOW, id=visit.request.path_params["id"])
+    found = visit.do(op.RECEIPT, id=visit.request.path_params["id"])
     response = visit.show("receipt", receipt=found)
     if found.stage == "hidden" and not found.held and (visit.now - found.requested_at).total_seconds() < 30:
         response.headers["Refresh"] = "3"  # The next stage is seconds away. The later ones take hours or days.
     return response
 
 
-@page("/receipts/{id}/signed", o.FOLLOW)
+@page("/receipts/{id}/signed", op.RECEIPTS)
 def signed(visit: Visit) -> Response:
-    found = visit.do(o.FOLLOW, id=visit.request.path_params["id"])
+    found = visit.do(op.RECEIPT, id=visit.request.path_params["id"])
     return download(found.model_dump_json(indent=2), f"receipt-{found.id}.json", "application/json")
