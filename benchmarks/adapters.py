@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from langchain_core.messages import AIMessage, HumanMessage
@@ -22,6 +23,8 @@ from unremember.adapters.prompt_logs import log_prompt
 from unremember.client import Memory
 from unremember.local.stack import LocalStack
 from unremember.model.home import CONNECTION_FILE
+
+_LARGE = 2000
 
 
 class Timed(Memory):
@@ -52,6 +55,7 @@ def measure(stack: LocalStack, data: Path, scale: float) -> Iterator[Figure]:
     store, calls = UnrememberStore(memory, subject="bo"), memory.calls
     store.batch([PutOp(("notes",), str(number), {"text": "Likes tea"}) for number in range(rounds)])
     yield Figure(f"LangGraph store, a batch of {rounds} puts", memory.calls - calls, "calls")
+    yield from _large(memory, max(10, int(_LARGE * scale)))
     delays = list(_watched(memory, Memory(operator.url, token), rounds))
     for name, share in (("median", 0.5), ("p95", 0.95)):
         yield Figure(f"From calling put to a watcher's having it, {name}", percentile(delays, share), "ms")
@@ -81,6 +85,30 @@ def _operations(memory: Memory, run: Callable[[Any], Any]) -> dict[str, Callable
             memory, "How do we reach her?", "By email.", context=[source], subject="ana"
         ),
     }
+
+
+def _large(memory: Memory, size: int) -> Iterator[Figure]:
+    """Whole calls, with many items behind them."""
+    store, saver = UnrememberStore(memory, subject="cy"), UnrememberSaver(memory, subject="cy")
+    tool, session = UnrememberMemoryTool(memory, subject="di"), UnrememberSession(memory, "long", subject="ed")
+    texts = [f"Order {number} was sent on, and the customer asked when it would arrive." for number in range(size)]
+    thread: Any = {"configurable": {"thread_id": "long", "checkpoint_ns": ""}}
+    state = {"channel_values": {"messages": [HumanMessage(text) for text in texts]}}
+    store.batch([PutOp(("notes", str(at % 20)), str(at), {"text": text, "n": at}) for at, text in enumerate(texts)])
+    files = ({"key": f"/memories/{at % 20}/{at}", "content": text} for at, text in enumerate(texts))
+    memory.remember_many(file | {"subject": "di", "replace": True} for file in files)
+    asyncio.run(session.add_items([{"role": "user", "content": text} for text in texts]))
+    for name, work in {
+        "LangGraph store, search": lambda: store.search(("notes",), query="when will it arrive?"),
+        "LangGraph store, search by a filter": lambda: store.search(("notes",), filter={"n": size - 1}),
+        "LangGraph store, list of namespaces": store.list_namespaces,
+        "Checkpointer, put": lambda: saver.put(thread, empty_checkpoint() | state, {}, {}),
+        "Checkpointer, get": lambda: saver.get_tuple(thread),
+        "Memory tool, view of the root": lambda: tool.call({"command": "view", "path": "/memories"}),
+        "Session, get 20": lambda: asyncio.run(session.get_items(20)),
+        "Session, get all": lambda: asyncio.run(session.get_items()),
+    }.items():
+        yield Figure(f"{name}, with {size:,} items", 1000 * median(seconds(work) for _ in range(5)), "ms")
 
 
 def _watched(writer: Memory, reader: Memory, rounds: int) -> Iterator[float]:

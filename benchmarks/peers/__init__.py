@@ -43,7 +43,8 @@ def python(settings: Settings, script: str, *arguments: object, input: bytes = b
     models = install_once(settings.cache, "spacy", _SPACY, _spacy_models, _say)
     path = os.pathsep.join(map(str, [_ROOT, *models.glob("*/site-packages")]))
     command = [program, "-P", Path(__file__).with_name(script), *map(str, arguments)]
-    variables |= {"PYTHONPATH": path, "ORT_DISABLE_TELEMETRY": "1"}
+    # Presidio then uses the list of domains that it comes with, and fetches none.
+    variables |= {"PYTHONPATH": path, "ORT_DISABLE_TELEMETRY": "1", "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": ""}
     done = subprocess.run(command, env=os.environ | variables, input=input, capture_output=True)
     if done.returncode:
         raise RuntimeError(f"{script} failed:\n{done.stderr.decode()[-3000:]}")

@@ -6,8 +6,9 @@ from types import SimpleNamespace
 import psycopg
 import pytest
 
-from tests.recovery.disasters import command, files, lose, refusal, until_mirrored, watched
+from tests.recovery.disasters import command, files, lose, moved, refusal, until_mirrored, watched
 from tests.support.files import holders
+from tests.support.s3 import running_s3
 from tests.support.stack import started, without
 from tests.support.tenants import Tenant
 from tests.support.waiting import eventually
@@ -124,3 +125,26 @@ def test_scheduled_backups_expire_and_a_receipt_waits_for_the_last_that_holds_it
 
     assert not files(stack.home / "vault/backups" / backup["id"])
     assert refusal(stack, "restore", backup["id"], "--yes")[0] == 2
+
+
+def test_a_new_machine_restores_from_a_vault_in_s3_and_the_keyring(tmp_path, monkeypatch):
+    (tmp_path / "s3").mkdir()
+    with running_s3(tmp_path / "s3") as s3:
+        s3.use(monkeypatch)
+        vault = {"UNREMEMBER_VAULT": f"s3://{s3.new_bucket()}/vault"}
+        with started(LocalStack(tmp_path / "old"), env=vault) as old:
+            tenant = Tenant(old)
+            bystander, gone = (tenant.admin.remember(text) for text in ("Keeps bees", "Codename teal-heron"))
+            backup = command(old, "backup")["id"]
+            tenant.admin.forget(gone.id)
+            until_mirrored(tenant.admin)
+        new = LocalStack(tmp_path / "new")
+        command(new, "keyring", "import", old.home / "keyring.json")
+        try:
+            command(new, "restore", backup, **vault)
+            memory = moved(tenant, new).admin
+
+            assert [memory.get(each.id) for each in (bystander, gone)] == [bystander, None]
+            assert not files(old.home / "vault")
+        finally:
+            new.down()
