@@ -53,6 +53,9 @@ _FIXED = {
     "transaction.state.log.replication.factor": 1,
     "transaction.state.log.min.isr": 1,
     "transaction.max.timeout.ms": 15 * 60 * 1000,
+    # This costs a round trip for each topic of a step, to stop a late write from joining no transaction. A gate never
+    # goes on after a failed step, so its late writes are fenced anyway.
+    "transaction.partition.verification.enable": "false",
     "group.initial.rebalance.delay.ms": 0,
     "group.min.session.timeout.ms": 1000,
     # A killed broker cannot register again until its old session has run out.

@@ -17,7 +17,7 @@ from unremember.model.settings import Settings
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_LINGER = 0.1
+_LINGER = 0.5
 _IDLE = 1.0
 _UNANNOUNCED = 3
 _BATCH_BYTES = 4 * 2**20

@@ -1,8 +1,8 @@
 """The features of a scope's memories, kept in RAM between recalls."""
 
-import copy
 import struct
 from collections.abc import Sequence
+from functools import cached_property
 from hashlib import blake2b
 from typing import Any, NamedTuple, Self
 
@@ -14,7 +14,7 @@ from unremember.search.selection import Selection
 from unremember.search.words import HEADER
 
 _SIGN = 1 << 63
-_ID_BYTES = 100
+_ROW_BYTES = 130  # For its id, and its part of the selection of all rows.
 
 
 class Document(NamedTuple):
@@ -46,7 +46,7 @@ class Corpus:
     def nbytes(self) -> int:
         """Roughly the memory that this corpus holds."""
         parts: list[Block | NDArray[Any]] = [*self._blocks, *self._columns.values(), self.keys]
-        return sum(part.nbytes for part in parts) + _ID_BYTES * len(self.keys)
+        return sum(part.nbytes for part in parts) + _ROW_BYTES * len(self.keys)
 
     def extended(self, documents: Sequence[Document]) -> Self:
         """This corpus with more documents, whose keys must be new to it."""
@@ -78,16 +78,19 @@ class Corpus:
 
     def select(self, keys: NDArray[np.int64]) -> Selection:
         """The documents with these keys, to be ranked as if the others had never existed. Unknown keys are ignored."""
-        return Selection(self._rows(keys), self._blocks)
+        return self._whole if np.array_equal(keys, self.keys) else Selection(self._rows(keys), self._blocks)
+
+    @cached_property
+    def _whole(self) -> Selection:
+        return Selection(self._columns, self._blocks)
 
     def _rows(self, keys: NDArray[np.int64]) -> dict[str, NDArray[Any]]:
-        if np.array_equal(keys, self.keys):
-            return self._columns
         rows = np.flatnonzero(np.isin(self._columns["key"], keys))
         return {name: column[rows] for name, column in self._columns.items()}
 
     def _with(self, columns: dict[str, NDArray[Any]], blocks: Sequence[Block], keys: NDArray[np.int64]) -> Self:
-        corpus = copy.copy(self)
+        corpus = object.__new__(type(self))
+        corpus._dimensions = self._dimensions
         corpus._columns, corpus._blocks, corpus.keys = columns, tuple(blocks), _sorted(keys)
         return corpus
 
