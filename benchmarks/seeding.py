@@ -10,6 +10,7 @@ from unremember.client import Memory
 from unremember.embedding.load import dimensions_of
 from unremember.embedding.vectors import finish, pack
 from unremember.engine.desk import open_desk
+from unremember.engine.step import policies_of
 from unremember.events.commands import Tagged, Writes
 from unremember.events.writes import Write
 from unremember.local.stack import LocalStack
@@ -40,10 +41,11 @@ def seed(stack: LocalStack, memory: Memory, writes: Iterable[Write]) -> list[str
     keyring = Keyring.load(settings.keyring)
     embedder = checked_deployment(settings, keyring).embedder
     token, size, random = memory.token, dimensions_of(embedder), np.random.default_rng(0)
-    marker, version = keyring.marker(token.tenant), memory.policies()[0].version
+    marker = keyring.marker(token.tenant)
     ids: list[str] = []
     source = iter(writes)
     with open_desk(settings) as desk:
+        _, version = policies_of(desk.db, token.tenant)
         while part := list(islice(source, _PER_COMMAND)):
             vectors = finish(random.standard_normal((len(part), size), np.float32))
             tagged = [

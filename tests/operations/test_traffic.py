@@ -31,19 +31,15 @@ def test_a_rate_limit_is_never_exceeded_and_its_hint_is_true(rate, pauses):
         assert passed <= rate * now + max(2 * rate, 1) + 1e-3
 
 
-def test_one_credential_is_rate_limited_and_another_is_not(tight, tenant):
+def test_one_credential_is_rate_limited_and_another_is_not(stack, tenant, tmp_path):
     other = tenant.client(role="agent")
 
-    with ThreadPoolExecutor(16) as pool:
+    with another_gateway(stack, tmp_path, rate_limit=0.001) as slow:
+        first, refused, another = (post(slow.url, each, "get", {"id": "none"}) for each in (*[tenant.admin] * 2, other))
 
-        def limited():
-            answers = pool.map(lambda _: post(tight.url, tenant.admin, "get", {"id": "none"}), range(64))
-            return next((each for each in answers if each.status != 200), None)
-
-        refused = eventually(limited)
-
-    assert (refused.status, refused.json()["reason"], refused.headers["Retry-After"]) == (429, "rate_limited", "1")
-    assert tight.client(other).get("none") is None
+    assert (first.status, refused.status, another.status) == (200, 429, 200)
+    assert refused.json()["reason"] == "rate_limited"
+    assert 900 < int(refused.headers["Retry-After"]) <= 1000
 
 
 def test_a_backlog_refuses_writes_with_a_hint_and_still_takes_reads_and_erasures(stack, tight, tenant):
