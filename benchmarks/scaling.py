@@ -45,10 +45,15 @@ def measure(stack: LocalStack, data: Path, scale: float) -> Iterator[Figure]:
         f"First recall in a scope of {scope:,}", 1000 * seconds(lambda: memory.recall("hi", subject="wide0")), "ms"
     )
     yield Figure(f"Recall in a scope of {scope:,}, p50", percentile(recalls("wide0", 1), 0.5), "ms")
-    after_writes = []
-    for n, question in enumerate(questions[:20]):
-        memory.remember(f"One more, number {n}", subject="wide0")
-        after_writes += latencies(lambda question: memory.recall(question, subject="wide0"), [question])
-    yield Figure("The same, straight after a write to it, p50", percentile(after_writes, 0.5), "ms")
+    written: list[str] = []
+    for name, change in {
+        "a write to it": lambda n: written.append(memory.remember(f"One more, number {n}", subject="wide0").id),
+        "a forget in it": lambda _: memory.forget(written.pop()),
+    }.items():
+        times = []
+        for n, question in enumerate(questions[:10]):
+            change(n)
+            times += latencies(lambda question: memory.recall(question, subject="wide0"), [question])
+        yield Figure(f"The same, straight after {name}, p50", percentile(times, 0.5), "ms")
     fill("many", rest - scope - small, 2000)
     yield Figure(f"One person's recall among {rest:,}, p50", percentile(recalls("one"), 0.5), "ms")

@@ -168,3 +168,21 @@ def test_a_gateway_that_kept_up_write_by_write_ranks_as_a_fresh_one_does(stack, 
 
         assert len(hits) == 4
         assert hits == fresh.hits(db, sight, "sofa", 10)
+
+
+def test_a_filter_that_is_asked_again_follows_every_change(memory):
+    def found():
+        return {each.id for each in memory.recall("colour", where={"team": "red"})}
+
+    first, other = (memory.remember(f"Colour {team}", metadata={"team": team}) for team in ("red", "blue"))
+    assert found() == {first.id}
+
+    soon = datetime.now(UTC) + timedelta(seconds=2)
+    later = memory.remember("Colour of next week", metadata={"team": "red"}, valid_from=soon)
+    second = memory.remember("Colour crimson", metadata={"team": "red"})
+    assert found() >= {first.id, second.id}
+    eventually(lambda: found() == {first.id, second.id, later.id})
+
+    memory.correct(other.id, "Colour blue, now red", metadata={"team": "red"})
+    memory.forget(first.id)
+    assert found() == {second.id, later.id, other.id}

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+import typer
+
 from unremember.cli.output import console, plain, print_json, print_table
 from unremember.model.content import as_text
 
@@ -16,7 +18,8 @@ def show_memories(memories: "Iterable[Record]", *, json: bool, empty: str) -> No
         print_json(found)
         return
     for memory in found:
-        console.print(plain(as_text(memory.content)), style="bold")
+        # Not through rich, which takes longer to lay out a line than the gateway takes to serve it.
+        typer.secho(plain(as_text(memory.content)).plain, bold=True)
         facts = [
             memory.id,
             memory.score is not None and f"score {memory.score:.2f}",
@@ -25,7 +28,7 @@ def show_memories(memories: "Iterable[Record]", *, json: bool, empty: str) -> No
             memory.origin,
             f"expires {memory.expires_at:%Y-%m-%d}",
         ]
-        console.print(plain("  " + " · ".join(fact for fact in facts if fact)), style="dim", soft_wrap=True)
+        typer.secho(plain("  " + " · ".join(fact for fact in facts if fact)).plain, dim=True)
     if not found:
         console.print(empty)
 

@@ -1,5 +1,6 @@
 """Searches the gated rows. Their words and vectors stay in RAM for as long as Postgres says that nothing changed."""
 
+import hashlib
 import threading
 import time
 from collections import OrderedDict
@@ -24,15 +25,25 @@ from unremember.store.gates import Sight
 # Bounds how long the words of a forgotten memory stay in the RAM of a gateway that nobody asks.
 _IDLE_SECONDS = 300
 _LOAD = 5000
+_FILTERS = 8  # How many of a scope's filters keep their results. Adapters send the same few again and again.
+
+
+@dataclass(frozen=True)
+class _Passing:
+    """The rows that pass the gates in one version of a scope, between two moments."""
+
+    keys: searchable.Keys
+    version: searchable.Version
+    since: int
+    until: int
 
 
 @dataclass(frozen=True)
 class _Scope:
     corpus: Corpus
     has_vectors: bool  # Those of a scope too large for the cache stay in Postgres, and pgvector scans them.
-    version: searchable.Version
-    since: int
-    until: int
+    passing: _Passing
+    filtered: OrderedDict[bytes, _Passing]  # By a hash of the filter, whose text is the caller's.
 
 
 class Search:
@@ -55,15 +66,27 @@ class Search:
             raise Refused(Reason.EMBEDDER_CHANGED)
         plain = replace(sight, as_of=None, marks=(), key_prefix=None, where={}, content_where={})
         scope = self._current(db, plain)
-        keys = scope.corpus.keys if sight == plain else searchable.gated(db, sight).keys
+        keys = scope.corpus.keys if sight == plain else self._filtered(db, sight, scope)
         if not len(keys):
             return []
         corpus = scope.corpus
         if sight.as_of is not None:
             corpus = self._covering(db, sight, corpus, keys, vectors=scope.has_vectors)
-        vector = self._embedder.embed_query(query)
-        scanned = None if scope.has_vectors else searchable.similarities(db, sight.tenant, keys, vector)
-        return rank(corpus.select(keys), query, vector, limit=limit, now=sight.as_of or sight.now, similarity=scanned)
+        selection, vector = corpus.select(keys), self._embedder.embed_query(query)
+        scanned = None if scope.has_vectors else searchable.similarities(db, sight.tenant, selection.key, vector)
+        return rank(selection, query, vector, limit=limit, now=sight.as_of or sight.now, similarity=scanned)
+
+    def _filtered(self, db: Database, sight: Sight, scope: _Scope) -> searchable.Keys:
+        if sight.as_of is not None:
+            return searchable.gated(db, sight).keys
+        name = hashlib.sha256(repr((sight.marks, sight.key_prefix, sight.where, sight.content_where)).encode()).digest()
+        passing = _passing(db, sight, scope.filtered.get(name), scope.passing.version)
+        with self._lock:
+            scope.filtered[name] = passing
+            scope.filtered.move_to_end(name)
+            if len(scope.filtered) > _FILTERS:
+                scope.filtered.popitem(last=False)
+        return passing.keys
 
     def _current(self, db: Database, sight: Sight) -> _Scope:
         name = sight.tenant, sight.scopes, sight.purposes, sight.types
@@ -72,26 +95,24 @@ class Search:
             kept = self._scopes.get(name, (None,))[0]
             scope = self._refreshed(db, sight, kept, version)
             # Calls overtake each other, and one with an older snapshot must not undo the work of a newer one.
-            if kept is None or kept.version[:2] != version[:2] or kept.version.last_seq <= version.last_seq:
+            had = kept.passing.version if kept else version
+            if had[:2] != version[:2] or had.last_seq <= version.last_seq:
                 self._keep(name, scope)
         return scope
 
     def _refreshed(self, db: Database, sight: Sight, old: _Scope | None, version: searchable.Version) -> _Scope:
-        # A call whose clock was read a moment before `since` may judge deadlines by that later moment.
-        if old and old.version[:2] == version[:2] and old.since - SECOND <= sight.now < old.until:
-            if old.version == version:
-                return old
-            new, until = searchable.gated(db, sight, after=old.version.last_seq)
-            keys, until = np.concatenate([searchable.up_to(old.corpus.keys, version), new]), min(until, old.until)
-        else:
-            keys, until = searchable.gated(db, sight)
-        fits = len(keys) * (4 * self._dimensions + 600) <= self._budget
-        if old is None or old.has_vectors != fits or old.version.instance != version.instance:
+        passing = _passing(db, sight, old.passing if old else None, version)
+        if old and passing is old.passing:
+            return old
+        keys = passing.keys
+        fits = len(keys) * (4 * self._dimensions + 700) <= self._budget
+        if old is None or old.has_vectors != fits or old.passing.version.instance != version.instance:
             corpus = Corpus([], self._dimensions)
         else:
             grown = np.array_equal(old.corpus.keys, keys[: len(old.corpus.keys)])
             corpus = old.corpus if grown else old.corpus.only(keys)
-        return _Scope(self._covering(db, sight, corpus, keys, vectors=fits), fits, version, sight.now, until)
+        corpus = self._covering(db, sight, corpus, keys, vectors=fits)
+        return _Scope(corpus, fits, passing, old.filtered if old else OrderedDict())
 
     def _covering(self, db: Database, sight: Sight, corpus: Corpus, keys: searchable.Keys, *, vectors: bool) -> Corpus:
         missing = np.setdiff1d(keys, corpus.keys, assume_unique=True)
@@ -104,7 +125,7 @@ class Search:
         with self._lock:
             old, size, _ = self._scopes.pop(name, (None, 0, 0))
             self._size -= size
-            size = size if old is scope else scope.corpus.nbytes + 4096
+            size = size if old is scope else scope.corpus.nbytes + (1 + _FILTERS) * scope.passing.keys.nbytes + 4096
             self._scopes[name] = scope, size, time.monotonic()
             self._size += size
             self._evict()
@@ -122,3 +143,16 @@ class Search:
             time.sleep(10)
             with self._lock:
                 self._evict()
+
+
+def _passing(db: Database, sight: Sight, old: _Passing | None, version: searchable.Version) -> _Passing:
+    """Postgres is asked only about the rows that may have changed since `old`."""
+    # A call whose clock was read a moment before `since` may judge deadlines by that later moment.
+    if old and old.version[:2] == version[:2] and old.since - SECOND <= sight.now < old.until:
+        if old.version == version:
+            return old
+        new, until = searchable.gated(db, sight, after=old.version.last_seq)
+        keys, until = np.concatenate([searchable.up_to(old.keys, version), new]), min(until, old.until)
+    else:
+        keys, until = searchable.gated(db, sight)
+    return _Passing(keys, version, sight.now, until)

@@ -48,6 +48,13 @@ def visible(db: Database, sight: Sight, ids: Sequence[str]) -> list[Stored]:
     return [found[id] for id in dict.fromkeys(ids) if id in found]
 
 
+def usable(db: Database, sight: Sight, ids: Sequence[str]) -> list[str]:
+    """The same, without reading the memories. For a sight that reads no bodies."""
+    condition, parameters = sight.gate()
+    found = set(column(db, f"SELECT m.id FROM {BY_ID} WHERE {condition}", parameters | {"ids": array(ids)}))
+    return [id for id in dict.fromkeys(ids) if id in found]
+
+
 def visible_by_mark(db: Database, sight: Sight, marks: Iterable[str]) -> list[Stored]:
     condition, parameters = sight.gate()
     return select(db, carrying("any"), condition, parameters | {"any": array(marks)}, "ORDER BY m.seq")

@@ -63,7 +63,7 @@ def rows(db: Database, tenant: str, keys: Keys, *, vectors: bool) -> list[tuple[
 
 
 def similarities(db: Database, tenant: str, keys: Keys, vector: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Each row's best dot product with `vector`, in the order of `keys`, by an exact scan in pgvector."""
+    """Each row's best dot product with `vector`, in the keys' ascending order, by an exact scan in pgvector."""
     best = "(SELECT -min(v <#> (SELECT %(vector)s::text::halfvec)) FROM unnest(b.vectors) v)"
     query = f"SELECT string_agg(float4send({best}::real), '' ORDER BY wanted.key) FROM {_BY_KEY}"
     parameters = {"tenant": tenant, "keys": array(keys.tolist()), "vector": str(vector.tolist())}

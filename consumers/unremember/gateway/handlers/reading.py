@@ -56,7 +56,7 @@ def get(call: Call, request: requests.Get) -> Record | None:
 @handles(op.RECHECK)
 def recheck(call: Call, request: requests.Recheck) -> list[str]:
     sight = looking_up(call, request)
-    ids = [each.state.id for each in memories.visible(call.db, sight, request.ids)]
+    ids = memories.usable(call.db, sight, request.ids)
     audit(call, request, sight, ids)
     return ids
 
