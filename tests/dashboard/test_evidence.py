@@ -14,7 +14,7 @@ from unremember.engine.sending import Sender
 from unremember.events import codec, topics
 from unremember.events.audit import Checkpoint, Entry
 from unremember.events.commands import Note
-from unremember.gateway.watching import Check
+from unremember.gateway.trail_checks import Check
 from unremember.model import clock, oversight
 from unremember.model.auditing import Selection
 from unremember.model.keyring import Keyring

@@ -1,7 +1,6 @@
 """Who an MCP client acts as: over stdio a narrow key kept for it, over HTTP the key that each request brings."""
 
 import json
-import os
 from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +16,7 @@ from unremember.adapters.mcp import Caller, Tools, fit_for_a_model
 from unremember.adapters.values import Terms
 from unremember.client import Memory, Misconfigured, Reason, Refused, Unavailable
 from unremember.client.threads import in_thread
+from unremember.model.files import private_file
 
 SUBJECT_HEADER = "Unremember-Subject"
 _CALLER: ContextVar[Caller] = ContextVar("caller")
@@ -44,9 +44,8 @@ def narrowed(
     with FileLock(folder / "lock"):
         if not path.exists():
             token = memory.create_key(role="agent", label="mcp", **limits).token or ""
-            with open(os.open(path.with_suffix(".new"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+            with private_file(path) as file:
                 file.write(token)
-            path.with_suffix(".new").replace(path)
     try:
         return fit_for_a_model(Memory(memory.url, path.read_text()))
     except Refused:

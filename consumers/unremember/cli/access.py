@@ -29,7 +29,7 @@ def operator_settings() -> "Settings":
     from pydantic import ValidationError
     from pydantic_settings import SettingsError
 
-    from unremember.model.settings import Settings
+    from unremember.model.settings import Settings, faults_of
 
     if "UNREMEMBER_KAFKA" not in os.environ:
         from unremember.local.stack import LocalStack
@@ -39,8 +39,7 @@ def operator_settings() -> "Settings":
     try:
         return Settings()
     except ValidationError as error:
-        faults = (f"UNREMEMBER_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
-        raise Misconfigured("; ".join(faults)) from None
+        raise Misconfigured(faults_of(error)) from None
     except SettingsError:
         example = '{"security.protocol": "SASL_SSL"}'
         raise Misconfigured(f"UNREMEMBER_KAFKA_OPTIONS must be a JSON object, such as {example}.") from None

@@ -25,7 +25,7 @@ from unremember.log.provision import create_topics
 from unremember.model.errors import Misconfigured
 from unremember.model.home import CONNECTION_FILE, cache_folder
 from unremember.model.keyring import Keyring
-from unremember.model.settings import Settings
+from unremember.model.settings import Settings, faults_of
 
 SERVICES = ("kafka", "postgres")
 WORKERS = ("tagger", "gate", "janitor")
@@ -268,7 +268,6 @@ def _settings(variables: Mapping[str, str]) -> Settings:
     try:
         settings = Settings(**values)
     except ValidationError as error:
-        faults = "; ".join(f"UNREMEMBER_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
-        raise Misconfigured(f"{faults}. The stack's settings were not changed.") from None
+        raise Misconfigured(f"{faults_of(error)}. The stack's settings were not changed.") from None
     # Pydantic merges a dictionary with the one in this process's environment.
     return settings.model_copy(update={"kafka_options": values["kafka_options"]})

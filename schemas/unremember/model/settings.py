@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from unremember.model.home import cache_folder, home_folder
@@ -63,3 +63,8 @@ class Settings(BaseSettings):
     provider_erasure_days: float = Field(
         30, ge=0, description="How long the provider says deleted bytes may stay in files that we cannot see."
     )
+
+
+def faults_of(error: ValidationError) -> str:
+    """What is wrong, by the names of the variables."""
+    return "; ".join(f"UNREMEMBER_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())

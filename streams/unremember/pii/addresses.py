@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from unremember.pii.categories import Finding
+from unremember.pii.findings import Finding
 from unremember.pii.folding import Folded
 
 _STREET = re.compile(

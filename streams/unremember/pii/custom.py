@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from unremember.pii.categories import Finding
+from unremember.pii.findings import Finding
 
 
 def find_custom(text: str, patterns: Sequence[tuple[str, str]], deadline: float) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
-from unremember.pii.categories import Finding
+from unremember.pii.findings import Finding
 
 # A key is context for the first items of its list. For all of them, a long list would grow many times over.
 _KEYED_ITEMS = 64

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from unremember.pii.categories import Finding
+from unremember.pii.findings import Finding
 from unremember.pii.folding import Folded
 
 # Scripts that put no space between words are left out, or the words around an address would become part of it.

@@ -14,8 +14,8 @@ from typing import Any
 from presidio_analyzer import EntityRecognizer
 from presidio_analyzer import predefined_recognizers as presidio
 
-from unremember.pii.categories import Finding
 from unremember.pii.cues import labels_a_thing
+from unremember.pii.findings import Finding
 from unremember.pii.folding import Folded
 
 _ALONE = r"(?<![a-z\d])(?<![a-z\d][.-])"

@@ -11,11 +11,11 @@ from typing import Any
 from presidio_analyzer import RecognizerResult
 
 from unremember.pii.addresses import find_addresses
-from unremember.pii.categories import Finding
 from unremember.pii.custom import find_custom
 from unremember.pii.dates import find_dates
 from unremember.pii.document import Document
 from unremember.pii.emails import find_emails
+from unremember.pii.findings import Finding
 from unremember.pii.folding import Folded
 from unremember.pii.health import find_health
 from unremember.pii.identifiers import identifiers_in

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from unremember.pii.categories import Finding
+from unremember.pii.findings import Finding
 from unremember.pii.folding import Folded
 
 # Each starts with a literal, which `re` finds at the speed of a substring search.

@@ -9,7 +9,7 @@ from unremember.events import codec
 from unremember.events.governance import Tree
 from unremember.gateway.call import Call, handles
 from unremember.gateway.censuses import censuses
-from unremember.gateway.watching import watch
+from unremember.gateway.trail_checks import trail_checks
 from unremember.model import oversight as o
 from unremember.model.clock import moment
 from unremember.model.governing import Nothing
@@ -51,7 +51,7 @@ def sheet(call: Call, request: o.SheetPart) -> o.Sheet:
 @handles(o.TRAIL)
 def trail(call: Call, request: o.CheckTrail) -> o.Trail:
     (tree,) = governance.where(call.db, Tree, call.tenant)
-    return watch(call.links).of(tree, afresh=request.afresh)
+    return trail_checks(call.links).of(tree, afresh=request.afresh)
 
 
 @handles(o.SUMS)

@@ -62,7 +62,7 @@ class Check:
         self.verified, self.checkpoint = signed.size, note
 
 
-class Watch:
+class TrailChecks:
     """Safe to share between threads."""
 
     def __init__(self, links: Links) -> None:
@@ -70,7 +70,7 @@ class Watch:
         self._key = notes.public_key_of(links.keyring.signing_key)
         self._checks: dict[str, tuple[Check, Future[None]]] = {}
         self._lock = threading.Lock()
-        self._threads = ThreadPoolExecutor(2, "watch")
+        self._threads = ThreadPoolExecutor(2, "trail-check")
 
     def of(self, tree: Tree, *, afresh: bool) -> Trail:
         """What is known now. If more has been signed since, it is checked for the next caller."""
@@ -126,4 +126,4 @@ def _has_aged(check: Check) -> bool:
     return check.problem is None and check.began_at < clock.now() - _AFRESH_AFTER
 
 
-watch = cache(Watch)
+trail_checks = cache(TrailChecks)
