@@ -128,6 +128,8 @@ def test_a_stack_is_not_ready_for_writes_without_its_tagger(stack, memory):
 @pytest.mark.parametrize(("process", "service"), [("postgres", "Postgres"), ("kafka", "Kafka")])
 def test_an_outage_fails_a_call_and_says_what_is_down(stack, memory, process, service):
     memory.remember("Prefers email", subject="ana")
+    idle = Offsets(stack.settings())
+    ends = idle.ends(topics.AUDIT)
     stack.stop(process)
     try:
         for call in (memory.remember, memory.recall):
@@ -140,3 +142,4 @@ def test_an_outage_fails_a_call_and_says_what_is_down(stack, memory, process, se
         stack.start(process)
         stack.wait_ready()
     assert memory.recall("email", subject="ana")
+    assert idle.ends(topics.AUDIT) >= ends  # A client that slept through the outage needs no second try.

@@ -14,6 +14,16 @@ _log = logging.getLogger("unremember.kafka")
 _log.addHandler(logging.NullHandler())
 
 
+def _at_most_a_warning(record: logging.LogRecord) -> bool:
+    """librdkafka calls each failed connection an error, even one that a closing client broke off. It tries again."""
+    record.levelno = min(record.levelno, logging.WARNING)
+    record.levelname = logging.getLevelName(record.levelno)
+    return True
+
+
+_log.addFilter(_at_most_a_warning)
+
+
 def client_config(settings: Settings, **overrides: Any) -> dict[str, Any]:
     """librdkafka properties for any client: our defaults, then the operator's options, then `overrides`.
 

@@ -1,5 +1,6 @@
 """Where the topics begin and end, and trimming their beginnings."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any
@@ -54,14 +55,16 @@ class Offsets:
         answers = self._ask(lambda admin: admin.list_offsets(asked, isolation_level=level, request_timeout=_TIMEOUT))
         return [answers[place].offset for place in asked]
 
-    def _ask(self, request: Callable[[AdminClient], Mapping[Any, Future[Any]]]) -> dict[Any, Any]:
-        admin = self._admin
+    def _ask(self, request: Callable[[AdminClient], Mapping[Any, Future[Any]]], tries: int = 2) -> dict[Any, Any]:
+        admin, started = self._admin, time.monotonic()
         try:
             return {place: answer.result(_TIMEOUT + 1) for place, answer in request(admin).items()}
         except (KafkaException, TimeoutError):
-            # An admin client that has lost every broker can go on failing after they are back. A new one does not.
+            # An admin client that has lost every broker fails at once, even after they are back. A new one does not.
             if self._admin is admin:
                 self._admin = AdminClient(client_config(self._settings))
+            if tries > 1 and time.monotonic() - started < 1:
+                return self._ask(request, tries - 1)
             raise Unavailable("Kafka") from None
         finally:
             admin.poll(0)  # Its log lines would otherwise pile up unread.

@@ -11,7 +11,7 @@ from unremember.gateway.call import Call, handles
 from unremember.model import governing
 from unremember.model import operations as op
 from unremember.model.clock import moment
-from unremember.model.errors import Refused
+from unremember.model.errors import Refused, Unavailable
 from unremember.model.following import OWN_KEY
 from unremember.model.oversight import STAFF
 from unremember.model.reasons import Reason
@@ -118,7 +118,8 @@ def _default_policies(call: Call) -> str:
     call.release()
     with call.links.view(topics.SYSTEM_TENANT) as view:
         file = governance.policy_file(view.db, topics.SYSTEM_TENANT)
-    assert file is not None, "`init` stores the default before it creates the operator's key"
+    if file is None:  # Another partition than the operator's key decides it.
+        raise Unavailable("gate", "The gate has not stored the default policies yet. Try again soon.")
     return file.text
 
 

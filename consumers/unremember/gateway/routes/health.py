@@ -13,7 +13,7 @@ from unremember.gateway.links import Links
 from unremember.log import pulse
 from unremember.model.errors import Unavailable
 from unremember.model.keyring import DEFAULT_TENANT, ROOT_CREDENTIAL
-from unremember.store import progress
+from unremember.store import governance, progress
 
 T = TypeVar("T")
 
@@ -24,7 +24,8 @@ def mount(app: FastAPI, links: Links) -> None:
     def check_serving() -> None:
         links.offsets.ends(topics.MEMORY)
         with links.view(DEFAULT_TENANT, ROOT_CREDENTIAL) as view:
-            if view.credential is None or not progress.all_ready(view.db, links.deployment.partitions):
+            founded = view.credential and governance.policy_file(view.db, topics.SYSTEM_TENANT)
+            if not (founded and progress.all_ready(view.db, links.deployment.partitions)):
                 raise Unavailable("gate", "The gate is still catching up.")
 
     def check_workers() -> None:
