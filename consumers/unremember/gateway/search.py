@@ -116,10 +116,9 @@ class Search:
 
     def _covering(self, db: Database, sight: Sight, corpus: Corpus, keys: searchable.Keys, *, vectors: bool) -> Corpus:
         missing = np.setdiff1d(keys, corpus.keys, assume_unique=True)
-        for start in range(0, len(missing), _LOAD):
-            rows = searchable.rows(db, sight.tenant, missing[start : start + _LOAD], vectors=vectors)
-            corpus = corpus.extended(list(map(Document._make, rows)))
-        return corpus
+        parts = (missing[start : start + _LOAD] for start in range(0, len(missing), _LOAD))
+        rows = (row for part in parts for row in searchable.rows(db, sight.tenant, part, vectors=vectors))
+        return corpus.extended(list(map(Document._make, rows)))
 
     def _keep(self, name: Hashable, scope: _Scope) -> None:
         with self._lock:

@@ -62,7 +62,7 @@ class Corpus:
             columns[name] = merged = np.empty(len(old), column.dtype)
             merged[old], merged[at] = column, added[name]
         # Sizes fall steeply along the list, so it stays short and a big block is seldom copied.
-        blocks = [*self._blocks, block]
+        blocks = [*filter(len, self._blocks), block]
         while len(blocks) > 1 and len(blocks[-2]) <= 8 * len(blocks[-1]):
             blocks[-2:] = [Block.join(blocks[-2:])]
         return self._with(columns, blocks, np.concatenate([self.keys, added["key"]]))

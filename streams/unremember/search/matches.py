@@ -73,8 +73,10 @@ class Matches:
     def threads(self) -> Scores:
         """The score of each thread, for which a term is rare if few threads have it."""
         total = int(self._selection.thread[-1]) + 1
-        pairs, counts = np.unique(self._places * total + self._selection.thread[self._rows], return_counts=True)
-        places, threads = np.divmod(pairs, total)
+        # They come in sorted runs, on which this sort is many times quicker than the one in np.unique.
+        pairs = np.sort(self._places * total + self._selection.thread[self._rows], kind="stable")
+        firsts = np.flatnonzero(np.diff(pairs, prepend=-1))
+        counts, (places, threads) = np.diff(firsts, append=len(pairs)), np.divmod(pairs[firsts], total)
         weights = self._weigh(np.bincount(places, minlength=len(self._shares)), total)
         return np.bincount(threads, weights[places] * counts / (counts + 1), total).astype(np.float64)
 
