@@ -1,4 +1,4 @@
-"""How fast memories are hidden, purged and scrubbed, and how erasing one person grows with the store."""
+"""How fast memories are hidden, purged and scrubbed."""
 
 import math
 import secrets
@@ -26,36 +26,26 @@ _EACH = 20  # Memories of one person.
 
 
 def measure(stack: LocalStack, data: Path, scale: float) -> Iterator[Figure]:
-    """With a scale above 1, the store then grows to a million memories, which takes some minutes more."""
-    size = int(100_000 * min(scale, 1))
+    size = int(100_000 * scale)
     memory = seeding.new_tenant(stack)
-    ids = _people(stack, memory, 0, size)
+    ids = _people(stack, memory, size)
     few = min(100, size // _EACH // 4)
     times = latencies(memory.forget, ids[: few * _EACH : _EACH])
     yield Figure("forget one memory, median", statistics.median(times), "ms")
     yield Figure("forget one memory, 95th percentile", percentile(times, 0.95), "ms")
-    yield from _erasing(memory, size, range(few, 2 * few))
     yield from _scrubbing(stack, memory, size, ids[-1])
     yield from _cascade(stack, size, width=size)
     # Each generation waits for the one before it, so a single line takes minutes to write.
-    yield from _cascade(stack, size, width=1 if scale > 1 else 20)
-    if scale > 1:
-        _people(stack, memory, size, 10 * size)
-        yield from _erasing(memory, 10 * size, range(2 * few, 3 * few))
+    yield from _cascade(stack, size, width=20)
 
 
 def _write(content: str, **fields: object) -> Write:
     return Write.of(Item.checked({"content": content, **fields}))
 
 
-def _people(stack: LocalStack, memory: Memory, start: int, end: int) -> list[str]:
-    writes = (_write(f"Note {n}: {secrets.token_hex(40)}", subject=f"person-{n // _EACH}") for n in range(start, end))
+def _people(stack: LocalStack, memory: Memory, size: int) -> list[str]:
+    writes = (_write(f"Note {n}: {secrets.token_hex(40)}", subject=f"person-{n // _EACH}") for n in range(size))
     return seeding.seed(stack, memory, writes)
-
-
-def _erasing(memory: Memory, size: int, people: range) -> Iterator[Figure]:
-    times = latencies(memory.erase, (f"person-{number}" for number in people))
-    yield Figure(f"erase a person with {_EACH} memories among {size:,}, median", statistics.median(times), "ms")
 
 
 def _scrubbing(stack: LocalStack, memory: Memory, size: int, living: str) -> Iterator[Figure]:

@@ -1,16 +1,21 @@
-"""How recall and the gate behave as data grows, and during an import. At scale 1 the large store has 200,000."""
+"""How recall, erasure and the gate behave as data grows, and during an import."""
 
 import threading
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
+import psutil
+
 from benchmarks import locomo
 from benchmarks.figures import Figure, latencies, percentile, seconds
 from benchmarks.seeding import new_tenant, seed
 from benchmarks.versus import fields_of
 from unremember.events.writes import Write
+from unremember.local.processes import holds_within
 from unremember.local.stack import LocalStack
+
+_EACH = 20  # Memories of each of the other people.
 
 
 def measure(stack: LocalStack, data: Path, scale: float) -> Iterator[Figure]:
@@ -30,6 +35,12 @@ def measure(stack: LocalStack, data: Path, scale: float) -> Iterator[Figure]:
     def recalls(subject: str, rounds: int = 3) -> list[float]:
         return latencies(lambda question: memory.recall(question, subject=subject), questions * rounds)
 
+    def one_person(size: int, name: str) -> Iterator[Figure]:
+        _rest()
+        yield Figure(f"One person's recall among {size:,}, p50", percentile(recalls("one"), 0.5), "ms")
+        times = latencies(memory.erase, (f"{name}{n}" for n in range(min(30, size // _EACH // 4))))
+        yield Figure(f"Erase a person with {_EACH} memories among {size:,}, p50", percentile(times, 0.5), "ms")
+
     importing = threading.Thread(target=memory.remember_many, args=([fields_of("new", turn) for turn in turns],))
     importing.start()
     during = []
@@ -38,8 +49,8 @@ def measure(stack: LocalStack, data: Path, scale: float) -> Iterator[Figure]:
     yield Figure("Recall during an import, p99", percentile(during, 0.99), "ms")
 
     small, scope, rest = int(10_000 * min(scale, 1)), int(100_000 * min(scale, 1)), int(200_000 * scale)
-    fill("few", small, 100)
-    yield Figure(f"One person's recall among {small:,}, p50", percentile(recalls("one"), 0.5), "ms")
+    fill("few", small, small // _EACH)
+    yield from one_person(small, "few")
     yield Figure("Gate and projection alone", scope / fill("wide", scope, 1), "/s")
     yield Figure(
         f"First recall in a scope of {scope:,}", 1000 * seconds(lambda: memory.recall("hi", subject="wide0")), "ms"
@@ -55,5 +66,10 @@ def measure(stack: LocalStack, data: Path, scale: float) -> Iterator[Figure]:
             change(n)
             times += latencies(lambda question: memory.recall(question, subject="wide0"), [question])
         yield Figure(f"The same, straight after {name}, p50", percentile(times, 0.5), "ms")
-    fill("many", rest - scope - small, 2000)
-    yield Figure(f"One person's recall among {rest:,}, p50", percentile(recalls("one"), 0.5), "ms")
+    fill("many", rest - scope - small, (rest - scope - small) // _EACH)
+    yield from one_person(rest, "many")
+
+
+def _rest() -> None:
+    """Until vacuuming, compacting and mirroring have caught up with a load, or for two minutes."""
+    holds_within(120, lambda: psutil.cpu_percent(3) < 10)

@@ -72,8 +72,8 @@ def rebuilt():
     from unremember.log.transactions import Transactions
 
     commit = Transactions.commit
-    Transactions.commit = lambda self, facts, time: commit(
-        self, [each for each in facts if not (isinstance(each[0], State) and each[0].seq % 5 == 0)], time
+    Transactions.commit = lambda self, facts, *others: commit(
+        self, [each for each in facts if not (isinstance(each[0], State) and each[0].seq % 5 == 0)], *others
     )
 
 

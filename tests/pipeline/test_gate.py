@@ -2,16 +2,19 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from tests.support.gates import Died, Partition
 from tests.support.stack import without
 from tests.support.tenants import Tenant
+from unremember.events import topics
 from unremember.log.transactions import Deposed
 from unremember.model.errors import Unavailable
+from unremember.store.database import connect
 
-POINTS = ["projected", "appended", "committed", "stored"]
+POINTS = ["decided", "appended", "committed", "stored"]
 
 
 @pytest.fixture(scope="module")
@@ -58,3 +61,20 @@ def test_a_paused_gate_that_resumes_changes_nothing(partition, point):
         assert isinstance(old.exception(), Deposed | Unavailable)
 
     partition.assert_decided_once(id)
+
+
+def test_a_value_that_postgres_rejects_is_refused_alone_and_never_committed_to_kafka(partition):
+    gate, poison = partition.gate(), f"Poison for {partition.tenant.name}"
+    before, rejected, after = (partition.queue(gate, text) for text in ("Before it", poison, "After it"))
+    with closing(connect(partition.settings)) as db:
+        check = f"CASE WHEN content = '{poison}' THEN content::int > 0 ELSE true END"
+        db.execute(f"ALTER TABLE bodies ADD CONSTRAINT poison CHECK ({check})")
+        try:
+            partition.work(gate)
+        finally:
+            db.execute("ALTER TABLE bodies DROP CONSTRAINT poison")
+
+    partition.assert_decided_once(before)
+    partition.assert_decided_once(after)
+    assert [fact.reason for fact in partition.tenant.facts(topics.AUDIT) if fact.id == rejected] == ["unstorable"]
+    assert rejected not in {fact.id for fact in partition.tenant.facts(topics.RECORDS)}

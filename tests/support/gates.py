@@ -28,7 +28,7 @@ class Interrupted:
         return getattr(self._producer, name)
 
     def begin_transaction(self):
-        self._at("projected")
+        self._at("decided")
         self._producer.begin_transaction()
 
     def commit_transaction(self, timeout):

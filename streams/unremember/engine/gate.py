@@ -83,7 +83,7 @@ class Gate:
             step = Step(self._db, self._projection, self._keyring, self._deployment, now)
             yield step
             cursor = replace(self._cursor, step=self._cursor.step + 1, next_offset=next_offset, time=step.now)
-            offsets = self._projected.offsets | self._log.commit(step.finish(cursor), cursor.time)
+            offsets = self._projected.offsets | self._log.commit(step.finish(cursor), cursor.time, step.store)
             projected = progress.Projected(self._partition, True, cursor.step, cursor.time, offsets)
             progress.write(self._db, projected)
         self._cursor, self._projected = cursor, projected

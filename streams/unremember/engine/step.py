@@ -130,7 +130,7 @@ class Step:
             raise
 
     def finish(self, *last: Fact) -> list[tuple[Fact, bytes]]:
-        """Project everything, so that Kafka never holds what Postgres would reject, and give it for appending."""
+        """All that was decided, for appending. Nothing may be committed to Kafka before `store` has returned."""
         for tenant, trail in self._trails.items():
             before = trail.committed
             self.emit(
@@ -144,10 +144,13 @@ class Step:
                 )
             )
         self.emit(*last)
+        return self._facts
+
+    def store(self) -> None:
+        """Project the rest, uncommitted. Raises if Postgres rejects any of it."""
         self._project()
         if self._littered:
             self._projection.litter()
-        return self._facts
 
     def _project(self) -> None:
         if self._projected < len(self._facts):

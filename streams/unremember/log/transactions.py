@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -38,8 +38,7 @@ class Transactions:
         self._outages: list[KafkaError] = []
         own = {
             "transactional.id": f"{settings.topic_prefix}{topics.GATE_GROUP}-{partition}",
-            # A commit flushes at once, so this only keeps a step's records together in few requests.
-            "linger.ms": 50,
+            "linger.ms": 2,
             "retry.backoff.ms": 5,
             "queue.buffering.max.messages": 0,
             "error_cb": self._outages.append,
@@ -48,8 +47,11 @@ class Transactions:
         with _deposing():
             self._producer.init_transactions(_PATIENCE)
 
-    def commit(self, facts: Sequence[tuple[Fact, bytes]], at: int) -> dict[str, int]:
-        """Gives, for each topic written, the offset after its last record. `at` is the time of the step's cursor."""
+    def commit(self, facts: Sequence[tuple[Fact, bytes]], at: int, meanwhile: Callable[[], None]) -> dict[str, int]:
+        """Gives, for each topic written, the offset after its last record. The last fact is the cursor, of time `at`.
+
+        `meanwhile` runs while Kafka takes the others. If it raises, the step never becomes whole, and is aborted.
+        """
         placed = [(*fact.place(), fact, value) for fact, value in facts]
         last = {topic.name: (topic, index) for index, (topic, *_) in enumerate(placed)}
         if missing := {topic for topic, _ in last.values()} - self._created:
@@ -68,6 +70,8 @@ class Transactions:
         with _deposing():
             self._producer.begin_transaction()
             for index, (topic, key, fact, value) in enumerate(placed):
+                if index == len(placed) - 1:
+                    self._abort_unless(meanwhile)
                 name, partition, final = routes[topic.name]
                 headers: Any = fact.headers() if isinstance(fact, SharedValue) else None
                 if index == final:
@@ -78,6 +82,14 @@ class Transactions:
                     self._producer.poll(0)
             self._producer.commit_transaction(_PATIENCE)
         return {topic.name: ends[topic.name] for topic in topics.PROJECTED if topic.name in ends}
+
+    def _abort_unless(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except Exception:
+            self._producer.flush(_PATIENCE)  # No record may arrive after the abort.
+            self._producer.abort_transaction(_PATIENCE)
+            raise
 
     def settle(self) -> None:
         """On return every step is readable whole, or not at all. See `hanging` for why that can need our help."""
