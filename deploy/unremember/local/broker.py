@@ -53,8 +53,8 @@ _FIXED = {
     "transaction.state.log.replication.factor": 1,
     "transaction.state.log.min.isr": 1,
     "transaction.max.timeout.ms": 15 * 60 * 1000,
-    # This costs a round trip for each topic of a step, to stop a late write from joining no transaction. A gate never
-    # goes on after a failed step, so its late writes are fenced anyway.
+    # This costs a round trip for each topic of a step, to stop a late write from joining no transaction. A gate
+    # aborts only once all its records have arrived, and after any other failure it is fenced.
     "transaction.partition.verification.enable": "false",
     "group.initial.rebalance.delay.ms": 0,
     "group.min.session.timeout.ms": 1000,
