@@ -112,7 +112,7 @@ class Story:
         inherited = {(each.subject, each.expires_at) for each in family}
         claims.equal("What is derived stays Ana's, and ends with its source", inherited, {("ana", fact.expires_at)})
         claims.equal("All eight ways of reading give it", reads.serving(self._admin, [fact], _PLANTED), reads.PATHS)
-        claims.equal(f'"{_PLANTED}" is in files of Kafka and of Postgres', *self._on_disk(_PLANTED))
+        self._claim_on_disk(f'"{_PLANTED}" is in files of Kafka and of Postgres', _PLANTED)
         return family
 
     def _forget(self, family: list[Record]) -> Receipt:
@@ -156,7 +156,7 @@ class Story:
         claims.soon("The receipt is complete", lambda: self._support.receipt(receipt.id or "").stage, "complete")
         left = [path for word in (_PLANTED, _PLANTED.upper(), "chloe.marsh", "sidegate") for path in self._files(word)]
         claims.equal(f'No file of the stack holds "{_PLANTED}", Chloe\'s address or the expired note', left, [])
-        claims.equal("The same search still finds Ben's tandem", *self._on_disk(_BYSTANDER))
+        self._claim_on_disk("The same search still finds Ben's tandem", _BYSTANDER)
         return self._support.receipt(receipt.id or "")
 
     def _audit(self, receipt: Receipt) -> list[dict[str, Any]]:
@@ -176,9 +176,9 @@ class Story:
     def _files(self, word: str) -> list[str]:
         return [str(path) for path in traces.files_holding(self._stack.home, word)]
 
-    def _on_disk(self, word: str) -> tuple[set[str], set[str]]:
-        """Whose files hold the word, and whose should."""
-        return {path.split(os.sep)[0] for path in self._files(word)}, {"kafka", "postgres"}
+    def _claim_on_disk(self, claim: str, word: str) -> None:
+        # Only Kafka's files hold a write by the time it is acknowledged. Postgres writes its WAL a moment later.
+        self._claims.soon(claim, lambda: {path.split(os.sep)[0] for path in self._files(word)}, {"kafka", "postgres"})
 
 
 def _is_caught(bundle: bytes, key: str) -> bool:
