@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from tests.erasure.support import expire, refusal, stored
+from tests.support.stack import without
 from tests.support.waiting import eventually
 from unremember.model.reasons import Reason
 
@@ -30,26 +31,47 @@ def test_the_persons_own_new_statement_passes_and_what_rests_on_it_but_never_an_
 
 
 def test_what_is_hidden_and_kept_cannot_be_learned_again_either(memory):
-    fact = memory.remember("Owes 300 euros", subject="ana")
+    fact = memory.remember("Owes 200 euros", subject="ana", about=["ben"])
+    memory.correct(fact.id, "Owes 300 euros")
     memory.hold(fact.id, case="c-1")
     memory.forget(fact.id)
 
-    assert refusal(memory.remember, "Owes 300 euros", subject="ana") is Reason.TOMBSTONED
+    for text in ("Owes 200 euros", "Owes 300 euros"):
+        for whose in ({"subject": "ana"}, {"subject": "ben"}, {"subject": "carl", "about": ["ana"]}):
+            assert refusal(memory.remember, text, **whose) is Reason.TOMBSTONED, (text, whose)
+    assert memory.remember("Owes 300 euros", subject="carl").status == "active"
 
 
-def test_an_expired_fact_is_refused_and_an_expired_episode_only_as_the_same_event(stack, memory):
+def test_an_expired_fact_is_refused_and_an_expired_episode_only_as_the_same_event_before_and_after_the_sweep(
+    stack, memory
+):
     when = datetime(2020, 1, 1, tzinfo=UTC)
     event = {"content": "Logged in", "subject": "ana", "type": "episodic", "thread": "t1", "valid_from": when}
     fact = {"content": "Is travelling", "subject": "ana"}
     written = memory.remember_many([event, fact])
-    expire(memory, *written)
+
+    def outcomes(day):
+        others = [event | {"thread": f"t1.{day}"}, event | {"valid_from": when + timedelta(days=day)}]
+        return [getattr(each, "reason", None) for each in memory.remember_many([event, fact, *others])]
+
+    with without(stack, "janitor"):
+        expire(memory, *written)
+        before = outcomes(1)
     eventually(lambda: stored(stack, *written) == 0)
 
-    outcomes = memory.remember_many(
-        [event, fact, event | {"thread": "t2"}, event | {"valid_from": when + timedelta(days=1)}]
-    )
+    assert before == outcomes(2) == [Reason.TOMBSTONED, Reason.TOMBSTONED, None, None]
 
-    assert [getattr(each, "reason", None) for each in outcomes] == [Reason.TOMBSTONED, Reason.TOMBSTONED, None, None]
+
+def test_a_statement_is_new_from_the_deadline_on_however_late_the_sweep_comes(stack, memory):
+    fact = memory.remember("Is travelling", subject="ana")
+    earlier = memory.remember("I am leaving soon", subject="ana", origin="user_statement")
+    with without(stack, "janitor"):
+        expire(memory, fact)
+        later = memory.remember("I am on the road again", subject="ana", origin="user_statement")
+    eventually(lambda: stored(stack, fact) == 0)
+
+    assert refusal(memory.remember, "Is travelling", derived_from=[earlier.id]) is Reason.TOMBSTONED
+    assert memory.remember("Is travelling", derived_from=[later.id]).status == "active"
 
 
 def test_state_checkpoints_transcripts_superseded_values_and_plain_deletes_leave_none(memory):

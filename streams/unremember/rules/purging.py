@@ -24,7 +24,7 @@ def purge(doomed: Doomed, now: int, tombstones_last: int) -> Iterator[Fact]:
         yield from without_revisions(state, state.revision + 1)
     if doomed.work != "discard":
         for mark in tombstones(doomed):
-            yield Tombstone(tenant=state.tenant, id=mark, at=doomed.at, until=now + tombstones_last)
+            yield Tombstone(tenant=state.tenant, id=mark, at=ended_at(doomed), until=now + tombstones_last)
     if doomed.work == "archive":
         yield replace(state, phase="archived")
     elif doomed.work == "purge" and _may_have_an_archive(doomed):
@@ -60,6 +60,11 @@ def tombstones(doomed: Doomed) -> list[str]:
     if state.type == "episodic" and set(doomed.causes) == {"expiry"}:
         return [] if state.episode is None else [state.episode]
     return state.echoes
+
+
+def ended_at(doomed: Doomed) -> int:
+    """From when on the person's own statement is a new one. For an expiry, that does not wait for the sweep."""
+    return min(doomed.at, doomed.state.expires_at) if set(doomed.causes) == {"expiry"} else doomed.at
 
 
 def _may_have_an_archive(doomed: Doomed) -> bool:

@@ -7,10 +7,14 @@ from unremember.events.views import Doomed
 from unremember.store.database import Database, Parameters, array, column, each, load
 from unremember.store.gates import KEPT, REVOKED
 
-_ORDERS = """LATERAL (
+_SUMMED = """LATERAL (
     SELECT max(at) AS at, array_agg(cause) AS causes, array_remove(array_agg(strategy), NULL) AS strategies,
-           array_remove(array_agg(receipt::text), NULL) AS receipts, bool_or(tombstone) AS tombstone
-    FROM (SELECT * FROM revoked WHERE id = m.id OFFSET 0) r WHERE pending) o"""
+           array_remove(array_agg(receipt::text), NULL) AS receipts, bool_or(tombstone) AS tombstone FROM ({}) r) o"""
+_WRITTEN = """SELECT at, cause, strategy, receipt, tombstone
+    FROM (SELECT * FROM revoked WHERE id = m.id OFFSET 0) r WHERE pending"""
+# The order that a tick will write for a memory past its deadline.
+_DUE = f"SELECT m.expires_at, 'expiry', NULL, NULL, true WHERE m.expires_at <= %(now)s AND NOT {REVOKED}"
+_ORDERS = _SUMMED.format(_WRITTEN)
 _WORK = """CASE WHEN m.phase = 'discarding' THEN 'discard'
     WHEN m.phase = 'live' AND m.strategy = 'archive_then_delete' AND 'expiry' = ALL(o.causes) AND o.strategies = '{}'
     THEN 'archive' ELSE 'purge' END"""
@@ -31,11 +35,11 @@ PENDING = f"""(SELECT id FROM revoked WHERE tenant = %(tenant)s AND pending ORDE
     CROSS JOIN {_MEMORY}"""
 
 
-def _doomed(db: Database, rows: str, condition: str, parameters: Parameters) -> list[Doomed]:
+def _doomed(db: Database, rows: str, condition: str, parameters: Parameters, orders: str = _ORDERS) -> list[Doomed]:
     found = load(
         db,
         Doomed,
-        f"""SELECT m AS state, {_WORK} AS work, o.* FROM {rows} CROSS JOIN {_ORDERS}
+        f"""SELECT m AS state, {_WORK} AS work, o.* FROM {rows} CROSS JOIN {orders}
             WHERE m.tenant = %(tenant)s AND o.at IS NOT NULL AND {condition} LIMIT %(limit)s::bigint""",
         parameters,
     )
@@ -54,11 +58,15 @@ def among(db: Database, tenant: str, ids: Iterable[str], now: int) -> list[Doome
     return _doomed(db, each("memories", "id", "ids", "m"), f"NOT {KEPT}", parameters)
 
 
-def echoing(db: Database, tenant: str, proposed: Sequence[State]) -> list[Doomed]:
-    """Hidden memories with the same wording as one of these, whose tombstones are not written yet."""
-    parameters = {"tenant": tenant, "limit": None, "echoes": array({state.echo for state in proposed})}
-    rows = f"(SELECT m.* FROM {each('memories', 'echo', 'echoes', 'm')} WHERE {REVOKED} OFFSET 0) m"
-    return _doomed(db, rows, "true", parameters)
+def echoing(db: Database, tenant: str, proposed: Sequence[State], now: int) -> list[Doomed]:
+    """Hidden or expired memories that share a wording with one of these, and whose tombstones are not written yet."""
+    echoes = array({echo for state in proposed for echo in state.echoes})
+    rows = f"""(SELECT * FROM (
+            SELECT m.* FROM {each("memories", "echo", "echoes", "m")} UNION ALL
+            SELECT * FROM memories WHERE cardinality(echoes) > 1 AND echoes && %(echoes)s::text[] OFFSET 0) m
+        WHERE m.expires_at <= %(now)s OR {REVOKED} OFFSET 0) m"""
+    parameters = {"tenant": tenant, "now": now, "limit": None, "echoes": echoes}
+    return _doomed(db, rows, "true", parameters, _SUMMED.format(f"{_WRITTEN} UNION ALL {_DUE}"))
 
 
 def revoked(db: Database, tenant: str, ids: Iterable[str]) -> set[str]:

@@ -17,7 +17,7 @@ CREATE TABLE memories (
     tenant text COLLATE "C" NOT NULL, id text COLLATE "C" PRIMARY KEY, seq bigint NOT NULL, phase text NOT NULL,
     revision int, stored_from int, wanted_from int, type text, turn text,
     scope text COLLATE "C", marks text[] COLLATE "C", slot text COLLATE "C", replaceable boolean,
-    checksum text, fingerprint text, echo text COLLATE "C", echoes text[], episode text,
+    checksum text, fingerprint text, echo text COLLATE "C", echoes text[] COLLATE "C", episode text,
     author text, owner text, agent text, pipeline text, origin text, stated_at bigint,
     derived_from text[], derivation text, purpose text, has_people boolean, pii_categories text[],
     recorded_at bigint, valid_from bigint, dated boolean, valid_to bigint,
@@ -28,6 +28,8 @@ CREATE TABLE memories (
 CREATE INDEX ON memories (tenant, seq);
 CREATE INDEX ON memories (scope, seq);
 CREATE INDEX ON memories (echo);
+-- Only a memory that was corrected, or is about others, has more echoes than that one.
+CREATE INDEX ON memories USING gin (echoes) WITH (fastupdate = off) WHERE cardinality(echoes) > 1;
 -- Every look-up scans the pending list, so it stays short.
 CREATE INDEX ON memories USING gin (marks) WITH (gin_pending_list_limit = 256);
 CREATE INDEX ON memories (expires_at) WHERE phase = 'live';
