@@ -1,34 +1,53 @@
 """Kafka can fail to write a transaction's marker to some topics. Here the markers are cut out of the broker's files."""
 
 from contextlib import closing
+from functools import partial
 
 import pytest
 
-from tests.support.gates import Died, Partition
+from tests.support.gates import Died, Partition, dying
 from tests.support.stack import started, without
 from tests.support.tenants import Tenant
 from tests.support.waiting import eventually
 from unremember.client import Pending
+from unremember.engine.catching_up import facts_in
 from unremember.events import topics
+from unremember.events.facts import Body, Padding, Removed, SharedValue, State
 from unremember.local.stack import LocalStack
 from unremember.log.hanging import place_of
 from unremember.log.offsets import Offsets
+from unremember.log.reader import Reader
 from unremember.store import layout
 from unremember.store.database import connect
 
 
-def lose_marker(partition, *lost):
+def lose_marker(partition, *lost, last=1):
+    """Cut out the last marker of each topic, or the last few."""
     for topic, number in (place_of(topic, partition.number) for topic in lost):
         folder = partition.settings.kafka_files / f"{topic.name}-{number}"
         segment = max(folder.glob("*.log"))
-        data, start = segment.read_bytes(), 0
-        while (end := start + 12 + int.from_bytes(data[start + 8 : start + 12])) < len(data):
-            start = end
-        assert data[start + 22] & 32, "the last batch is no marker"
-        segment.write_bytes(data[:start])
+        data, batches = segment.read_bytes(), []
+        while data:
+            length = 12 + int.from_bytes(data[8:12])
+            batches, data = [*batches, data[:length]], data[length:]
+        markers = [batch for batch in batches if batch[22] & 32][-last:]
+        assert markers[-1] == batches[-1]
+        segment.write_bytes(b"".join(batch for batch in batches if batch not in markers))
         for derived in (*folder.glob("*.snapshot"), *folder.glob("*index")):
             derived.unlink()
     (partition.settings.kafka_files / ".kafka_cleanshutdown").unlink(missing_ok=True)
+
+
+def shared_facts(partition):
+    with Reader(partition.settings) as reader:
+        batches = reader.read(topics.shared(partition.tenant.name), 0)
+        return [fact for batch in batches for fact in facts_in(batch) if not isinstance(fact, Padding)]
+
+
+def die_in_the_next_step(partition, gate):
+    with pytest.raises(Died):
+        partition.work(gate, dying("projected"))
+    partition.abort()
 
 
 def forget(partition, gate, id):
@@ -37,53 +56,61 @@ def forget(partition, gate, id):
     partition.work(gate)
 
 
-def die_before_the_commit(point):
-    if point == "appended":
-        raise Died
-
-
 @pytest.mark.timeout(300)
 def test_a_step_whose_markers_were_lost_is_kept_whole_or_dropped_whole(tmp_path):
-    with started(LocalStack(tmp_path)) as stack:
+    with started(LocalStack(tmp_path), env={"UNREMEMBER_PARTITIONS": "8"}) as stack:
         each = {}
-        while len(each) < 4:
+        while len(each) < 8:
             partition = Partition(stack, Tenant(stack))
             each[partition.number] = partition
-        running, no_cursor, unmarked, aborted = each.values()
+        *forgetting, aborted = each.values()
+        running, no_cursor, unmarked, killed, killed_unmarked, killed_settling, mixed = forgetting
         doomed = {partition: partition.memory.state.put("plan", "To be forgotten").id for partition in each.values()}
-        shared = topics.shared(unmarked.tenant.name)
-        places = [place_of(topic, number) for topic in (*topics.PROJECTED, shared) for number in each]
+        shared = {partition: topics.shared(partition.tenant.name) for partition in each.values()}
+        places = [place_of(topic, one.number) for one in each.values() for topic in (*topics.PROJECTED, shared[one])]
+        written = (topics.RECORDS, topics.REVOCATIONS, topics.GOVERNANCE, topics.AUDIT)
 
         with without(stack, "gate", "janitor"):
-            survivor = running.gate()
-            forget(running, survivor, doomed[running])
-            for partition in (no_cursor, unmarked):
-                forget(partition, partition.gate(), doomed[partition])
-            first = aborted.gate()
-            retried = aborted.queue(first, "Decided twice, and stored once")
-            with pytest.raises(Died):
-                aborted.work(first, die_before_the_commit)
-            aborted.abort()
+            gates = {partition: partition.gate() for partition in each.values()}
+            for partition in forgetting:
+                forget(partition, gates[partition], doomed[partition])
+            retried = {
+                partition: partition.queue(gates[partition], "Decided twice, and stored once")
+                for partition in (aborted, killed, killed_unmarked, mixed)
+            }
+            die_in_the_next_step(aborted, gates[aborted])
+            die_in_the_next_step(mixed, gates[mixed])
             offsets = Offsets(stack.settings())
-            eventually(lambda: not offsets.unreadable([*set(places)]))
+            eventually(lambda: not offsets.unreadable(places))
 
             with without(stack, "gateway", "kafka"):
                 lose_marker(running, topics.REVOCATIONS)
                 lose_marker(no_cursor, topics.GOVERNANCE)
-                lose_marker(unmarked, topics.RECORDS, topics.REVOCATIONS, topics.GOVERNANCE, topics.AUDIT, shared)
-                lose_marker(aborted, topics.AUDIT, topics.GOVERNANCE)
+                lose_marker(killed, topics.AUDIT, topics.RECORDS)
+                for partition in (unmarked, killed_unmarked, killed_settling):
+                    lose_marker(partition, *written, shared[partition])
+                lose_marker(aborted, topics.AUDIT)
+                lose_marker(mixed, topics.RECORDS, last=2)
             offsets = Offsets(stack.settings())
-            assert len(offsets.unreadable([*set(places)])) == 9
+            assert len(offsets.unreadable(places)) == 21
 
-            eventually(lambda: survivor.idle() or len(offsets.unreadable([*set(places)])) == 8)
+            eventually(lambda: gates[running].idle() or len(offsets.unreadable(places)) == 20)
+            for partition in (killed, killed_unmarked):
+                gates[partition]._log.settle_after_outage = lambda: None  # The outage came after it had looked.
+                die_in_the_next_step(partition, gates[partition])
+            killed_settling.die_while_settling()
             with closing(connect(stack.settings())) as db:
                 layout.drop(db)  # What is served next comes from Kafka alone.
 
-        assert offsets.unreadable([(shared, 0)]) == {}
-        for partition in (running, no_cursor, unmarked):
+        assert offsets.unreadable([(topic, 0) for topic in shared.values()]) == {}
+        for partition, id in retried.items():
+            eventually(partial(partition.memory.get, id))
+            partition.assert_decided_once(id)
+        for partition in forgetting:
+            facts = {topic: partition.tenant.facts(topic) for topic in (topics.REVOCATIONS, topics.RECORDS)}
             assert partition.memory.get(doomed[partition]) is None
-            assert [page.memories for page in partition.tenant.facts(topics.REVOCATIONS)] == [[doomed[partition]]]
+            assert [page.memories for page in facts[topics.REVOCATIONS]] == [[doomed[partition]]]
+            assert [each.of for each in facts[topics.RECORDS] if isinstance(each, Removed)] == [Body.kind, State.kind]
             assert [entry.action for entry in partition.tenant.audit()].count("forget") == 1
+            assert [type(each) for each in shared_facts(partition)] == [SharedValue, Removed]
         assert aborted.memory.get(doomed[aborted]) is not None
-        eventually(lambda: aborted.memory.get(retried))
-        aborted.assert_decided_once(retried)

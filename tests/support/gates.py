@@ -8,6 +8,7 @@ from tests.support.waiting import eventually
 from unremember.client import Pending
 from unremember.engine.gate import Gate
 from unremember.events import topics
+from unremember.events.governance import Cursor
 from unremember.log.follower import read_deployment
 from unremember.log.reader import Reader
 from unremember.log.transactions import Transactions
@@ -16,6 +17,14 @@ from unremember.model.keyring import Keyring
 
 class Died(BaseException):
     pass
+
+
+def dying(point):
+    def at(reached):
+        if reached == point:
+            raise Died
+
+    return at
 
 
 class Interrupted:
@@ -31,12 +40,20 @@ class Interrupted:
         self._at("decided")
         self._producer.begin_transaction()
 
+    def produce(self, topic, value, key, *arguments, **options):
+        if f"/{Cursor.kind}/" in str(key):
+            self._flush("projected")
+        self._producer.produce(topic, value, key, *arguments, **options)
+
     def commit_transaction(self, timeout):
-        with suppress(SystemError):  # What flush raises once fenced, as the commit then says properly.
-            self._producer.flush(timeout)
-        self._at("appended")
+        self._flush("appended")
         self._producer.commit_transaction(timeout)
         self._at("committed")
+
+    def _flush(self, point):
+        with suppress(SystemError):  # What flush raises once fenced, as the commit then says properly.
+            self._producer.flush(60)
+        self._at(point)
 
 
 class Partition:
@@ -66,6 +83,12 @@ class Partition:
     def abort(self):
         """Fence the gate, which aborts its transaction, and take no step."""
         Transactions(self.settings, self.number)
+
+    def die_while_settling(self):
+        log = Transactions(self.settings, self.number)
+        log._producer = Interrupted(log._producer, dying("appended"))
+        with pytest.raises(Died):
+            log.settle()
 
     def assert_decided_once(self, id):
         assert self.memory.get(id) is not None

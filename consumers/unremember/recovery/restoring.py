@@ -174,7 +174,7 @@ class Restore:
     def _salvage(self, settings: Settings, live: Deployment, *, memories: bool) -> str | None:
         """Put in the vault all that the log has, before it is replaced. Gives the backup of its memories."""
         for partition in range(live.partitions):
-            Transactions(settings, partition)  # Settles a step that a gate has left open.
+            Transactions(settings, partition).settle()
         with Reader(settings) as reader, Appender(settings) as appender:
             if not self._reaches_mirror(reader, live):
                 return None  # It has lost data itself, and the vault knows more.

@@ -1,45 +1,72 @@
-"""Finds a step whose transaction Kafka has left open on some topics, and works out how it ended.
+"""Finds the steps that Kafka has left open or aborted at the ends of a gate's topics, and says which of them count.
 
 Kafka's coordinator takes a partition without a leader for a deleted one, and sends it no commit or abort marker. After
-a broker's restart, part of a step can therefore stay unreadable for good, and with it all that follows on that topic.
+a broker's restart, part of a committed step can therefore stay open, and the next marker there decides its fate, even
+if that one aborts. So Kafka's verdict is not the last word: a step counts if all of it has reached the log.
+
+A gate seals what does not count before it takes another step. Hence whatever is unreadable at the end of a topic, and
+no later than the last whole step, belongs to a step that counts.
 """
 
-from collections.abc import Collection
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import NamedTuple, Self
 
-from unremember.events import codec, topics
-from unremember.events.governance import Cursor
+from unremember.events import topics
 from unremember.events.topics import Topic
 from unremember.log import tuning
 from unremember.log.offsets import Offsets, Place
 from unremember.log.reader import Incoming, Reader
-from unremember.model.errors import Misconfigured
 from unremember.model.settings import Settings
 
 HEADER = "step"
-# The key of a record that is there only to draw a marker.
-CLOSING = b"/padding/closing"
-_LAST = 100  # Offsets at the end of a topic among which its last record lies. The others are markers.
+# The key of a seal: a record that is there only to draw a marker, and to say that what lies before it is settled.
+SEAL = b"/padding/closing"
 
 
 class Stamp(NamedTuple):
-    """On a step's last record in each topic: the time of its cursor, and every topic that it wrote."""
+    """On a step's last record in each topic: the time of its cursor, and how many records it gave each topic."""
 
     time: int
-    names: Collection[str]
+    counts: Mapping[str, int]
 
     def header(self) -> tuple[str, bytes]:
-        return HEADER, " ".join([str(self.time), *self.names]).encode()
+        return HEADER, " ".join([str(self.time), *(f"{name}={n}" for name, n in self.counts.items())]).encode()
 
     @classmethod
     def of(cls, record: Incoming) -> Self | None:
-        time, *names = record.header(HEADER).decode("latin-1").split(" ")
-        return cls(int(time), names) if time.isdecimal() else None
+        text = record.header(HEADER).decode("latin-1")
+        time, counts = text.partition(" ")[0], re.findall(r" (\S+)=(\d+)", text)
+        return cls(int(time), {name: int(n) for name, n in counts}) if time.isdecimal() and counts else None
 
 
-class Hanging(NamedTuple):
-    places: list[Place]
-    committed: bool
+class Repair(NamedTuple):
+    """One transaction: in each of these places, append the records and then a seal."""
+
+    appends: dict[Place, list[Incoming]]
+    commit: bool
+
+
+class _Tail(NamedTuple):
+    settled: Stamp | None  # Of the last record that can be read.
+    records: list[Incoming]  # All after it and after the last seal that can be read, without seals.
+
+    def steps(self) -> list[tuple[Stamp, list[Incoming]]]:
+        """Those that end here, in order, without the copies that an interrupted repair has made."""
+        found: list[tuple[Stamp, list[Incoming]]] = []
+        start = 0
+        for end, stamp in enumerate(map(Stamp.of, self.records), 1):
+            if stamp and not (found and stamp.time <= found[-1][0].time):
+                found.append((stamp, self.records[start:end]))
+                start = end
+        return found
+
+    def has_all_of(self, step: Stamp, name: str) -> bool:
+        return step == self.settled or any(each == step and len(its) == step.counts[name] for each, its in self.steps())
+
+    def until(self, time: int) -> list[Incoming]:
+        return [record for stamp, records in self.steps() if stamp.time <= time for record in records]
 
 
 def place_of(topic: Topic, partition: int) -> Place:
@@ -47,55 +74,66 @@ def place_of(topic: Topic, partition: int) -> Place:
     return topic, partition if topic in topics.FIXED else 0
 
 
-def find(settings: Settings, offsets: Offsets, partition: int) -> Hanging | None:
+def places_of(settings: Settings, partition: int) -> list[Place]:
+    sharing = tuning.sharing_tenants(settings)
+    tenants = (each for each in sharing if topics.partition_of(each, settings.partitions) == partition)
+    return [place_of(topic, partition) for topic in (*topics.PROJECTED, *map(topics.shared, tenants))]
+
+
+def next_repair(settings: Settings, offsets: Offsets, partition: int) -> Repair | None:
     """For the gate of this partition, while it has no transaction under way."""
-    tenants = (each for each in tuning.sharing_tenants(settings) if _serves(settings, partition, each))
-    places = [place_of(topic, partition) for topic in (*topics.PROJECTED, *map(topics.shared, tenants))]
-    if not (stuck := offsets.unreadable(places)):
-        return None
-    with Reader(settings) as settled, Reader(settings, **{"isolation.level": "read_uncommitted"}) as raw:
-        evidence = _Evidence(settled, raw, partition, stuck)
-        fates = {fate for place, start in stuck.items() for fate in evidence.fates(place, start)}
-    if len(fates) > 1:
-        raise Misconfigured(
-            f"Kafka has left a committed and an aborted transaction open as one, in partition {partition}, which "
-            "therefore serves nothing. Restore a backup onto empty topics."
-        )
-    return Hanging(list(stuck), False not in fates)
+    places = places_of(settings, partition)
+    still_open = offsets.unreadable(places)
+    # A committed step ends in a record and its marker. One look at all places spares most of them a closer one.
+    lasts = {place: max(0, end - 2) for place, end in offsets.ends_of(places).items() if end}
+    with Reader(settings) as settled:
+        doubtful = lasts.keys() - settled.with_records({p: at for p, at in lasts.items() if p not in still_open})
+        if not doubtful:
+            return None
+        with Reader(settings, **{"isolation.level": "read_uncommitted"}) as raw:
+
+            @cache
+            def tail_of(topic: Topic) -> _Tail:
+                place = place_of(topic, partition)
+                return _tail(settled, raw, place, still_open.get(place))
+
+            return _plan({place: tail_of(place[0]) for place in doubtful}, still_open, _last_whole(tail_of))
 
 
-def _serves(settings: Settings, partition: int, tenant: str) -> bool:
-    return topics.partition_of(tenant, settings.partitions) == partition
+def _last_whole(tail_of: Callable[[Topic], _Tail]) -> int:
+    """The time of the last step that counts. Each step ends with its cursor, in `governance`."""
+    cursors = tail_of(topics.GOVERNANCE)
+    for step, _ in cursors.steps()[::-1]:
+        if all(tail_of(topics.named(name)).has_all_of(step, name) for name in step.counts):
+            return step.time
+    return cursors.settled.time if cursors.settled else 0
 
 
-class _Evidence:
-    def __init__(self, settled: Reader, raw: Reader, partition: int, stuck: dict[Place, int]) -> None:
-        self._settled, self._raw, self._partition, self._stuck = settled, raw, partition, stuck
-        key = f"{topics.SYSTEM_TENANT}/{Cursor.kind}/{partition}".encode()
-        self._committed_until = 0
-        for batch in settled.read(topics.GOVERNANCE, partition):
-            if cursors := [record for record in batch if record.key == key]:
-                self._committed_until = codec.decode(cursors[-1].value, Cursor).time
+def _plan(tails: dict[Place, _Tail], still_open: dict[Place, int], last_whole: int) -> Repair | None:
+    counting = {place: tail.until(last_whole) for place, tail in tails.items() if tail.records or place in still_open}
+    # A marker ends all that is open in a place. Where a commit would be wrong for any of it, abort and append again.
+    spoiled = [
+        place
+        for place, start in still_open.items()
+        if counting[place] != tails[place].records or any(record.offset < start for record in counting[place])
+    ]
+    if spoiled:
+        return Repair({place: [] for place in spoiled}, commit=False)
+    appends = {place: [] if place in still_open else records for place, records in counting.items()}
+    return Repair(appends, commit=True) if appends else None
 
-    def fates(self, place: Place, start: int) -> set[bool]:
-        """For each step that is open here, whether it was committed. One that breaks off was not."""
-        records = self._records(place, start)
-        stamps = [Stamp.of(record) for record in records]
-        fates = {stamp.time <= self._committed_until or self._is_whole(stamp) for stamp in stamps if stamp}
-        return fates | {False} if stamps and stamps[-1] is None else fates
 
-    def _is_whole(self, stamp: Stamp) -> bool:
-        """Whether all of the latest step is there, and none of it aborted. Then committing it is right either way."""
-        for name in stamp.names:
-            place = place_of(topics.named(name), self._partition)
-            last = self._records(place, self._raw.bounds(*place)[1] - _LAST)[-1:]
-            if [Stamp.of(record) for record in last] != [stamp]:
-                return False
-            offset = last[0].offset
-            if offset < self._stuck.get(place, offset + 1) and not any(self._settled.read(*place, offset, offset + 1)):
-                return False
-        return True
+def _tail(settled: Reader, raw: Reader, place: Place, open_from: int | None) -> _Tail:
+    first, start = raw.bounds(*place)
+    start, window = start if open_from is None else open_from, 16
+    readable: list[Incoming] = []
+    while start > first and all(map(_is_seal, readable)):
+        start, end, window = max(first, start - window), start, 4 * window
+        readable[:0] = [record for batch in settled.read(*place, start, end) for record in batch]
+    last = next((record for record in reversed(readable) if not _is_seal(record)), None)
+    rest = raw.read(*place, readable[-1].offset + 1 if readable else first)
+    return _Tail(last and Stamp.of(last), [record for batch in rest for record in batch if not _is_seal(record)])
 
-    def _records(self, place: Place, start: int) -> list[Incoming]:
-        found = (record for batch in self._raw.read(*place, start) for record in batch)
-        return [record for record in found if not (record.key or b"").endswith(CLOSING)]
+
+def _is_seal(record: Incoming) -> bool:
+    return (record.key or b"").endswith(SEAL)

@@ -30,14 +30,17 @@ class Offsets:
         """For each partition, an offset above every record that has been acknowledged."""
         return self._list(self._partitions(topic), _LATEST)
 
+    def ends_of(self, places: Sequence[Place]) -> dict[Place, int]:
+        return dict(zip(places, self._list(places, _LATEST), strict=True))
+
     def starts(self, topic: Topic) -> list[int]:
         return self._list(self._partitions(topic), _EARLIEST)
 
     def unreadable(self, places: Sequence[Place]) -> dict[Place, int]:
         """Where a transaction is open: for each such place, the first offset that a reader of commits cannot pass."""
-        ends = self._list(places, _LATEST)
+        ends = self.ends_of(places)
         stable = self._list(places, _LATEST, IsolationLevel.READ_COMMITTED)
-        return {place: offset for place, offset, end in zip(places, stable, ends, strict=True) if offset < end}
+        return {place: offset for place, offset in zip(places, stable, strict=True) if offset < ends[place]}
 
     def trim(self, topic: Topic, below: Mapping[int, int]) -> None:
         """Stop serving what lies below an offset. Its bytes stay until their segment is deleted."""

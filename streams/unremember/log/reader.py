@@ -1,7 +1,7 @@
 """Reads a stretch of one partition, without a consumer group."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, TopicPartition
@@ -97,6 +97,25 @@ class Reader:
                     raise Unavailable("Kafka")
         finally:
             self._consumer.unassign()
+
+    def with_records(self, starts: Mapping[tuple[Topic, int], int]) -> set[tuple[Topic, int]]:
+        """Those of these partitions that have a record to read from the given offset on, in one round of fetches."""
+        waiting = {(topic_name(self._settings, topic), number): (topic, number) for topic, number in starts}
+        found, deadline = set(), time.monotonic() + _PATIENCE
+        self._consumer.assign([self._place(*place, start) for place, start in starts.items()])
+        try:
+            while waiting:
+                if time.monotonic() > deadline:
+                    raise Unavailable("Kafka")
+                for message in ready(self._consumer, 0.5):
+                    error = message.error()
+                    if error is None or error.code() == KafkaError._PARTITION_EOF:
+                        place = waiting.pop((message.topic() or "", message.partition() or 0), None)
+                        if place is not None and error is None:
+                            found.add(place)
+        finally:
+            self._consumer.unassign()
+        return found
 
     def close(self) -> None:
         self._consumer.close()

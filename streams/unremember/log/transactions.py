@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -15,6 +16,7 @@ from unremember.log.appender import PRODUCING
 from unremember.log.connection import client_config, topic_name
 from unremember.log.offsets import Offsets
 from unremember.log.provision import create_topics
+from unremember.log.reader import Incoming
 from unremember.model.errors import Unavailable, UnrememberError
 from unremember.model.settings import Settings
 
@@ -61,7 +63,7 @@ class Transactions:
             name: (topic_name(self._settings, topic), hanging.place_of(topic, self._partition)[1], index)
             for name, (topic, index) in last.items()
         }
-        stamp, ends = hanging.Stamp(at, last).header(), {}
+        stamp, ends = hanging.Stamp(at, Counter(topic.name for topic, *_ in placed)).header(), {}
 
         def delivered(error: KafkaError | None, message: Message) -> None:
             ends[(message.topic() or "").removeprefix(self._settings.topic_prefix)] = (message.offset() or 0) + 1
@@ -89,34 +91,50 @@ class Transactions:
         except Exception:
             self._producer.flush(_PATIENCE)  # No record may arrive after the abort.
             self._producer.abort_transaction(_PATIENCE)
+            self._settle_in_passing()
             raise
 
-    def settle(self) -> None:
-        """On return every step is readable whole, or not at all. See `hanging` for why that can need our help."""
-        while found := hanging.find(self._settings, self._offsets, self._partition):
-            names = ", ".join(topic.name for topic, _ in found.places)
-            log.warning("Closing a transaction that is open in partition %d of %s", self._partition, names)
-            tenant = topics.unknown_tenant(self._partition)
-            key, value = tenant.encode() + hanging.CLOSING, codec.encode(Padding(tenant=tenant, id="", shared=False))
-            # A marker ends all that this producer has open in a partition, whichever transaction it was sent for.
-            with _deposing():
-                self._producer.begin_transaction()
-                for topic, partition in found.places:
-                    self._producer.produce(topic_name(self._settings, topic), value, key, partition)
-                self._producer.flush(_PATIENCE)
-                (self._producer.commit_transaction if found.committed else self._producer.abort_transaction)(_PATIENCE)
+    def settle(self) -> bool:
+        """On return every step is readable whole, or never will be. Says whether any had to be appended again."""
+        appended = False
+        while repair := hanging.next_repair(self._settings, self._offsets, self._partition):
+            names = ", ".join(sorted(topic.name for topic, _ in repair.appends))
+            log.warning("Settling an interrupted transaction in partition %d of %s", self._partition, names)
+            self._carry_out(repair)
+            appended |= any(repair.appends.values())
             deadline = time.monotonic() + _MARKERS_PATIENCE
-            while self._offsets.unreadable(found.places) and time.monotonic() < deadline:
+            while self._offsets.unreadable([*repair.appends]) and time.monotonic() < deadline:
                 time.sleep(0.02)
+        return appended
 
     def settle_after_outage(self) -> None:
-        """Otherwise the next step on such a topic, if it were aborted, would take a committed one with it."""
+        """Otherwise a step that has lost its marker would stay unreadable until the next write to that topic."""
         with _deposing():
             self._producer.poll(0)
         if seen := len(self._outages):
             with suppress(Unavailable):
-                self.settle()
+                if self._offsets.unreadable(hanging.places_of(self._settings, self._partition)):
+                    self._settle_in_passing()
                 del self._outages[:seen]
+
+    def _settle_in_passing(self) -> None:
+        """No step may follow a repair that is half done, or one that has moved records past what Postgres knows."""
+        with suppress(Unavailable):
+            if not self.settle():
+                return
+        raise Deposed("a transaction was interrupted")
+
+    def _carry_out(self, repair: hanging.Repair) -> None:
+        tenant = topics.unknown_tenant(self._partition)
+        seal = Incoming(0, tenant.encode() + hanging.SEAL, codec.encode(Padding(tenant=tenant, id="", shared=False)))
+        with _deposing():
+            self._producer.begin_transaction()
+            for (topic, partition), records in repair.appends.items():
+                name = topic_name(self._settings, topic)
+                for record in (*records, seal):
+                    self._producer.produce(name, record.value, record.key, partition, headers=[*record.headers])
+            self._producer.flush(_PATIENCE)
+            (self._producer.commit_transaction if repair.commit else self._producer.abort_transaction)(_PATIENCE)
 
 
 @contextmanager
