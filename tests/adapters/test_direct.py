@@ -1,6 +1,6 @@
 """Those who skip the gateway: the producer of writes, and the reader of shared state."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -75,8 +75,10 @@ def test_the_reader_catches_up_before_it_serves_and_drops_what_is_purged(memory,
 
 def test_the_reader_honours_a_deadline_by_its_own_clock(memory, login):
     with SharedStateReader(memory, "planner-2", **login) as reader:
+        memory.state.put("first", "Its topic is there, and the reader follows it")
+        eventually(lambda: reader.get("first"))
         # The end of its validity comes with no event: only the header tells of it.
-        memory.state.put("lease", "mine", valid_to=datetime.fromtimestamp(datetime.now(UTC).timestamp() + 2, UTC))
+        memory.state.put("lease", "mine", valid_to=datetime.now(UTC) + timedelta(seconds=4))
         value = eventually(lambda: reader.get("lease"))
 
         eventually(lambda: reader.get("lease") is None)

@@ -3,12 +3,12 @@
 import hashlib
 import json
 import re
-from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 from tests.auditor.test_exporting import exported
+from tests.erasure.support import expire
 from tests.support.tenants import Tenant
 from tests.support.waiting import eventually
 from unremember.client import Refused
@@ -56,7 +56,8 @@ def story(stack):
     fact = agent.remember(text, **contract, **more, idempotency_key=PRIVATE["idempotency_key"])
     refused(agent.remember, f"Card {PRIVATE['card']}", subject=SUBJECT, pipeline="intake")
     refused(agent.correct, SUBJECT.replace("-", ""), "By mistake, a name in place of an id")
-    brief = agent.remember("Soon gone", subject=SUBJECT, ttl=timedelta(seconds=1))
+    brief = agent.remember("Soon gone", subject=SUBJECT)
+    expire(agent, brief)
     agent.recall(PRIVATE["query"], subject=SUBJECT)
     agent.context(PRIVATE["content"], subject=SUBJECT)
     agent.get(fact.id), agent.get(SUBJECT), agent.explain(fact.id), agent.recheck([fact.id, SUBJECT])

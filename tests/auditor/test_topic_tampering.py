@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from tests.support.commands import run
 from tests.support.stack import started
 from tests.support.tenants import Tenant
+from tests.support.topics import acknowledged
 from unremember.events import codec, topics
 from unremember.local.stack import LocalStack
 from unremember.log.appender import Appender, Outgoing
 from unremember.log.offsets import Offsets
-from unremember.log.reader import Reader
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
 
@@ -36,8 +36,7 @@ def test_a_forged_entry_and_a_trimmed_topic_are_found_and_located(tmp_path):
             appender.append([Outgoing(topics.AUDIT, codec.encode(replace(real, action="forget")), key, [], partition)])
         assert export() == (1, "inserted", real.seq)
 
-        with Reader(settings) as reader:
-            ours = [each for batch in reader.read(topics.AUDIT, partition) for each in batch]
-            offset = next(each.offset for each in ours if each.value == codec.encode(real))
+        ours = acknowledged(settings, topics.AUDIT, partition)
+        offset = next(each.offset for each in ours if each.value == codec.encode(real))
         Offsets(settings).trim(topics.AUDIT, {partition: offset})
         assert export() == (1, "dropped", 0)

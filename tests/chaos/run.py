@@ -11,13 +11,13 @@ from typing import NamedTuple
 from tests.chaos import checker
 from tests.chaos.history import Ending
 from tests.chaos.workload import Workload
+from tests.support.topics import acknowledged
 from tests.support.waiting import eventually
 from unremember.client import Memory, Pending, Unavailable
 from unremember.events import codec, topics
 from unremember.events.audit import Entry
 from unremember.events.facts import Fact
 from unremember.log.offsets import Offsets
-from unremember.log.reader import Reader
 from unremember.model.keyring import Keyring
 
 TENANTS = ("amber", "birch", "cedar")
@@ -99,7 +99,6 @@ def _unverified(cluster, tenant):
 
 def _trail(cluster, tenant):
     settings = cluster.settings()
-    with Reader(settings) as reader:
-        batches = reader.read(topics.AUDIT, topics.partition_of(tenant, settings.partitions))
-        facts = [codec.decode(record.value, Fact) for batch in batches for record in batch]
+    records = acknowledged(settings, topics.AUDIT, topics.partition_of(tenant, settings.partitions))
+    facts = [codec.decode(record.value, Fact) for record in records]
     return [fact for fact in facts if isinstance(fact, Entry) and fact.tenant == tenant]

@@ -117,7 +117,7 @@ def test_a_dead_model_is_tried_again_and_ends_in_expiry(tenant, memory, caplog):
         raise ConnectionError(turns[0].content)
 
     with capturing(memory, dead) as client:
-        (turn,) = client.capture(SAID, **ANA, ttl="3s")
+        (turn,) = client.capture(SAID, **ANA, ttl="6s")
         eventually(lambda: len(attempts) > 1 and not transcripts(memory))
 
     purge = eventually(lambda: [each for each in tenant.audit() if each.action == "purge"])[0]

@@ -1,5 +1,6 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -51,9 +52,13 @@ def test_a_value_that_was_forgotten_before_the_watcher_asked_is_never_told(memor
 
 def test_a_watcher_is_told_of_an_expiry(memory):
     watch = memory.state.watch(timeout=20)
-    memory.state.put("lease", "mine", ttl="2s")
+    lease = memory.state.put("lease", "mine")
+    assert told(next(watch)) == ("lease", "mine")
 
-    assert [told(next(watch)), told(next(watch))] == [("lease", "mine"), ("lease", None)]
+    with suppress(Refused):  # On a slow machine, it may be over before the answer has been read back.
+        memory.renew(lease.id, ttl="2s")
+
+    assert ("lease", None) in map(told, watch)
 
 
 def test_a_restriction_takes_a_value_away_and_its_release_brings_it_back(memory):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.contract.reads import refusal, served
-from tests.support.waiting import eventually
+from tests.erasure.support import expire
 from unremember.events import topics
 
 SCANNING = r"""
@@ -79,12 +79,11 @@ def test_reading_retrying_and_correcting_leave_the_deadline_and_only_renewing_mo
 def test_expiry_ends_history_too_whereas_validity_ends_only_the_present(memory):
     now = datetime.now(UTC)
     start = now - timedelta(days=1)
-    expiring = memory.remember("X", subject="ana", valid_from=start, valid_to=now + timedelta(days=365), ttl="2s")
+    expiring = memory.remember("X", subject="ana", valid_from=start, valid_to=now + timedelta(days=365))
     memory.remember("Y", subject="ana", valid_from=start, valid_to=start + timedelta(hours=1))
 
-    eventually(lambda: memory.get(expiring.id) is None)
+    expire(memory, expiring)
 
-    assert datetime.now(UTC) >= expiring.expires_at
     assert (served(memory, subject="ana"), served(memory, subject="ana", as_of=start)) == (set(), {"Y"})
     assert refusal(memory.renew, expiring.id) == "not_found"
     assert refusal(memory.remember, " x", subject="ana") == "tombstoned"

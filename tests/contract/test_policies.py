@@ -8,9 +8,8 @@ from tests.contract.reads import refusal, served
 from tests.support.tenants import Tenant
 from tests.support.waiting import eventually
 from unremember.client import Refused
-from unremember.events import codec, topics
-from unremember.events.facts import Fact, Removed
-from unremember.log.reader import Reader
+from unremember.events import topics
+from unremember.events.facts import Removed
 
 
 def keeping(days, more=""):
@@ -89,11 +88,7 @@ def test_direct_readers_of_shared_state_hear_of_a_shorter_retention(tenant, memo
 
     memory.apply_policy(keeping(30), confirm=True)
 
-    with Reader(tenant.stack.settings()) as reader:
-        facts = [
-            codec.decode(each.value, Fact) for batch in reader.read(topics.shared(tenant.name), 0) for each in batch
-        ]
-    latest = {each.id: each for each in facts}
+    latest = {each.id: each for each in tenant.facts(topics.shared(tenant.name))}
     assert isinstance(latest[old.id], Removed)
     assert dict(latest[young.id].headers())["expires-at"].decode() == memory.get(young.id).expires_at.isoformat()
 

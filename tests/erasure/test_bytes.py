@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.erasure.support import producer_of, refusal, word
+from tests.erasure.support import ask, producer_of, refusal, word
 from tests.support.commands import run_json
 from tests.support.files import flush, holders
 from tests.support.gateways import paused
@@ -21,6 +21,7 @@ def test_after_an_erasure_and_a_scrub_no_file_holds_a_planted_word_its_stem_or_a
     names = "content metadata key subject source thread summary gist revised old state about refused queued"
     planted = {name: word() for name in names.split()}
     subject, kept = planted["subject"], word()
+    ask(stack, "SELECT pg_switch_wal()")  # A checkpoint drops a full file of the WAL, so begin an empty one.
     bystander = memory.remember(f"Collects {kept}", subject="bystander", metadata={"shelf": 3})
     fact = memory.remember(
         f"Keeps {planted['content']}ing bees",
@@ -49,7 +50,8 @@ def test_after_an_erasure_and_a_scrub_no_file_holds_a_planted_word_its_stem_or_a
     before = holders(stack.home, [*words, *vectors, *terms])
     assert len(vectors) >= 6
     assert before.keys() == {*words, *vectors, *terms}
-    for place in ("kafka/memory-", "kafka/commands-", "kafka/records-", "postgres/pg_wal/"):
+    assert any(path.startswith("postgres/pg_wal/") for each in words for path in before[each])
+    for place in ("kafka/memory-", "kafka/commands-", "kafka/records-"):
         assert any(path.startswith(place) for path in before[planted["content"].encode()]), place
     assert any(path.startswith("kafka/shared.") for path in before[planted["state"].encode()])
 

@@ -5,7 +5,6 @@ from tests.support.gateways import another_gateway
 
 @pytest.fixture(scope="session")
 def tight(stack, tmp_path_factory):
-    """A second gateway, whose limits are low enough to reach."""
-    limits = {"backlog_limit": 30, "request_memory_mb": 64}
-    with another_gateway(stack, tmp_path_factory.mktemp("tight"), **limits) as gateway:
+    """A second gateway, whose memory cap is low enough to reach."""
+    with another_gateway(stack, tmp_path_factory.mktemp("tight"), request_memory_mb=64) as gateway:
         yield gateway

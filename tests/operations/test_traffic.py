@@ -42,17 +42,23 @@ def test_one_credential_is_rate_limited_and_another_is_not(stack, tenant, tmp_pa
     assert 900 < int(refused.headers["Retry-After"]) <= 1000
 
 
+@pytest.fixture
+def tight(stack, tmp_path):
+    with another_gateway(stack, tmp_path, backlog_limit=30) as gateway:
+        yield gateway
+
+
 def test_a_backlog_refuses_writes_with_a_hint_and_still_takes_reads_and_erasures(stack, tight, tenant):
     memory = tight.client(tenant.admin)
     tenant.admin.remember("Prefers email", subject="ana")
     with paused(stack, "tagger"):
-        queued = memory.remember_many(notes(40, subject="ben"), timeout=0)
+        queued = tenant.admin.remember_many(notes(40, subject="ben"), timeout=0)
+        eventually(lambda: (metric(tight.url, "unremember_queue_records", queue="memory") or 0) >= 40)
         eventually(lambda: metric(tight.url, "unremember_refusing_writes"))
 
         with pytest.raises(Unavailable, match="Too many writes are waiting") as refused:
             memory.remember("One too many", subject="cat")
         assert refused.value.retry_after == 5
-        assert metric(tight.url, "unremember_queue_records", queue="memory") >= 40
         assert eventually(lambda: metric(tight.url, "unremember_queue_age_seconds", queue="memory"))
         assert memory.recall("email", subject="ana")
         assert memory.erase("ana").count == 1

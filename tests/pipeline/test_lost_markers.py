@@ -10,13 +10,14 @@ from tests.support.stack import started, without
 from tests.support.tenants import Tenant
 from tests.support.waiting import eventually
 from unremember.client import Pending
-from unremember.engine.catching_up import facts_in
+from unremember.engine.founding import announce
 from unremember.events import topics
-from unremember.events.facts import Body, Padding, Removed, SharedValue, State
+from unremember.events.facts import Body, Removed, SharedValue, State
 from unremember.local.stack import LocalStack
+from unremember.log.appender import Appender
+from unremember.log.follower import read_deployment
 from unremember.log.hanging import place_of
 from unremember.log.offsets import Offsets
-from unremember.log.reader import Reader
 from unremember.store import layout
 from unremember.store.database import connect
 
@@ -38,12 +39,6 @@ def lose_marker(partition, *lost, last=1):
     (partition.settings.kafka_files / ".kafka_cleanshutdown").unlink(missing_ok=True)
 
 
-def shared_facts(partition):
-    with Reader(partition.settings) as reader:
-        batches = reader.read(topics.shared(partition.tenant.name), 0)
-        return [fact for batch in batches for fact in facts_in(batch) if not isinstance(fact, Padding)]
-
-
 def die_in_the_next_step(partition, gate):
     with pytest.raises(Died):
         partition.work(gate, dying("projected"))
@@ -63,8 +58,10 @@ def test_a_step_whose_markers_were_lost_is_kept_whole_or_dropped_whole(tmp_path)
         while len(each) < 8:
             partition = Partition(stack, Tenant(stack))
             each[partition.number] = partition
-        *forgetting, aborted = each.values()
-        running, no_cursor, unmarked, killed, killed_unmarked, killed_settling, mixed = forgetting
+        unmarked = each[topics.partition_of(topics.SYSTEM_TENANT, len(each))]
+        *others, aborted = (one for one in each.values() if one is not unmarked)
+        running, no_cursor, killed, killed_unmarked, killed_settling, mixed = others
+        forgetting = [unmarked, *others]
         doomed = {partition: partition.memory.state.put("plan", "To be forgotten").id for partition in each.values()}
         shared = {partition: topics.shared(partition.tenant.name) for partition in each.values()}
         places = [place_of(topic, one.number) for one in each.values() for topic in (*topics.PROJECTED, shared[one])]
@@ -99,6 +96,8 @@ def test_a_step_whose_markers_were_lost_is_kept_whole_or_dropped_whole(tmp_path)
                 gates[partition]._log.settle_after_outage = lambda: None  # The outage came after it had looked.
                 die_in_the_next_step(partition, gates[partition])
             killed_settling.die_while_settling()
+            with Appender(stack.settings()) as appender:
+                announce(appender, read_deployment(stack.settings()))  # As a change of embedder does.
             with closing(connect(stack.settings())) as db:
                 layout.drop(db)  # What is served next comes from Kafka alone.
 
@@ -112,5 +111,5 @@ def test_a_step_whose_markers_were_lost_is_kept_whole_or_dropped_whole(tmp_path)
             assert [page.memories for page in facts[topics.REVOCATIONS]] == [[doomed[partition]]]
             assert [each.of for each in facts[topics.RECORDS] if isinstance(each, Removed)] == [Body.kind, State.kind]
             assert [entry.action for entry in partition.tenant.audit()].count("forget") == 1
-            assert [type(each) for each in shared_facts(partition)] == [SharedValue, Removed]
+            assert [type(each) for each in partition.tenant.facts(shared[partition])] == [SharedValue, Removed]
         assert aborted.memory.get(doomed[aborted]) is not None

@@ -12,12 +12,12 @@ import psycopg
 
 from tests.support.commands import run, run_json
 from tests.support.tenants import operator_of
+from tests.support.topics import acknowledged
 from tests.support.waiting import eventually
 from unremember.client import Memory
 from unremember.events import topics
 from unremember.log.deleting import delete_topics
 from unremember.log.provision import administering
-from unremember.log.reader import Reader
 from unremember.model.errors import Unavailable
 from unremember.model.keyring import Keyring
 from unremember.vault import mirrored
@@ -77,9 +77,8 @@ def strands(stack):
 def ever_written(stack):
     """The bytes of every record that `records` holds, replaced ones too."""
     settings = stack.settings()
-    with Reader(settings) as reader:
-        batches = (batch for each in range(settings.partitions) for batch in reader.read(topics.RECORDS, each))
-        return b"".join(record.value for batch in batches for record in batch)
+    partitions = (acknowledged(settings, topics.RECORDS, each) for each in range(settings.partitions))
+    return b"".join(record.value for records in partitions for record in records)
 
 
 def files(folder):

@@ -13,10 +13,9 @@ from tests.support.stack import started
 from tests.support.tenants import Tenant
 from tests.support.waiting import eventually
 from unremember.client import Memory, Refused
-from unremember.events import codec, topics
-from unremember.events.facts import Fact, SharedValue
+from unremember.events import topics
+from unremember.events.facts import SharedValue
 from unremember.local.stack import POLICY_FILE, LocalStack
-from unremember.log.reader import Reader
 from unremember.model.keyring import Keyring
 
 SHORTER = """
@@ -161,9 +160,7 @@ def test_deadlines_are_those_of_the_latest_policies_and_renewals(night):
 
 
 def test_shared_state_is_published_again(night):
-    with Reader(night.stack.settings()) as reader:
-        records = [each for batch in reader.read(topics.shared(night.tenant.name), 0) for each in batch]
-    values = [codec.decode(each.value, Fact) for each in records]
+    values = night.tenant.facts(topics.shared(night.tenant.name))
     assert {(each.key, each.content) for each in values if isinstance(each, SharedValue)} == {("plan", "north")}
 
 

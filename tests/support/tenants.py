@@ -5,11 +5,12 @@ import secrets
 
 import pytest
 
+from tests.support.topics import acknowledged
 from unremember.client import Memory
 from unremember.events import codec, topics
 from unremember.events.audit import Entry
 from unremember.events.facts import Fact
-from unremember.log.reader import Reader
+from unremember.log.hanging import place_of
 from unremember.model.home import CONNECTION_FILE
 
 
@@ -36,10 +37,8 @@ class Tenant:
     def facts(self, topic):
         """All that a topic of the gate's holds for this tenant, replaced values too."""
         settings = self.stack.settings()
-        with Reader(settings) as reader:
-            batches = reader.read(topic, topics.partition_of(self.name, settings.partitions))
-            ours = [each for batch in batches for each in batch if each.key.startswith(f"{self.name}/".encode())]
-        return [codec.decode(each.value, Fact) for each in ours]
+        records = acknowledged(settings, *place_of(topic, topics.partition_of(self.name, settings.partitions)))
+        return [codec.decode(each.value, Fact) for each in records if each.key.startswith(f"{self.name}/".encode())]
 
     def audit(self):
         """The entries on the audit topic, with those of every call that has returned."""

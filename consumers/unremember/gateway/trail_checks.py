@@ -98,9 +98,12 @@ class TrailChecks:
 
     def _advance(self, check: Check, tree: Tree) -> None:
         entries, checkpoints = (f"{tree.tenant}/{kind.kind}/".encode() for kind in (Entry, Checkpoint))
+        partition = self._links.partition(tree.tenant)
+        # Postgres shows a checkpoint a moment before Kafka lets it be read, so wait for all that is appended.
+        end = self._links.offsets.ends(topics.AUDIT)[partition]
         with Reader(self._links.settings) as reader:
             try:
-                for batch in reader.read(topics.AUDIT, self._links.partition(tree.tenant), check.offset):
+                for batch in reader.read(topics.AUDIT, partition, check.offset, end):
                     if not threading.main_thread().is_alive():
                         raise Unavailable("gateway")  # It is stopping, and would wait for this thread.
                     check.rest()

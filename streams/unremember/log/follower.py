@@ -15,13 +15,15 @@ from unremember.model.errors import Misconfigured, Unavailable
 from unremember.model.keyring import Keyring
 from unremember.model.settings import Settings
 
+DEPLOYMENT_KEY = f"{topics.SYSTEM_TENANT}/{Deployment.kind}/current".encode()
+
 
 def read_deployment(settings: Settings) -> Deployment | None:
     partition = topics.partition_of(topics.SYSTEM_TENANT, settings.partitions)
-    key = f"{topics.SYSTEM_TENANT}/{Deployment.kind}/current".encode()
     # It is written outside transactions, and a dead gate's open one must not hide it.
     with Reader(settings, **{"isolation.level": "read_uncommitted"}) as reader:
-        found = [each for batch in reader.read(topics.GOVERNANCE, partition) for each in batch if each.key == key]
+        batches = reader.read(topics.GOVERNANCE, partition)
+        found = [each for batch in batches for each in batch if each.key == DEPLOYMENT_KEY]
     return codec.decode(found[-1].value, Deployment) if found else None
 
 

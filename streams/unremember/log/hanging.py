@@ -9,13 +9,14 @@ no later than the last whole step, belongs to a step that counts.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple, Self
 
 from unremember.events import topics
 from unremember.events.topics import Topic
 from unremember.log import tuning
+from unremember.log.follower import DEPLOYMENT_KEY
 from unremember.log.offsets import Offsets, Place
 from unremember.log.reader import Incoming, Reader
 from unremember.model.settings import Settings
@@ -129,10 +130,15 @@ def _tail(settled: Reader, raw: Reader, place: Place, open_from: int | None) -> 
     readable: list[Incoming] = []
     while start > first and all(map(_is_seal, readable)):
         start, end, window = max(first, start - window), start, 4 * window
-        readable[:0] = [record for batch in settled.read(*place, start, end) for record in batch]
+        readable[:0] = _of_gates(settled.read(*place, start, end))
     last = next((record for record in reversed(readable) if not _is_seal(record)), None)
-    rest = raw.read(*place, readable[-1].offset + 1 if readable else first)
-    return _Tail(last and Stamp.of(last), [record for batch in rest for record in batch if not _is_seal(record)])
+    rest = _of_gates(raw.read(*place, readable[-1].offset + 1 if readable else first))
+    return _Tail(last and Stamp.of(last), [record for record in rest if not _is_seal(record)])
+
+
+def _of_gates(batches: Iterable[list[Incoming]]) -> list[Incoming]:
+    """The deployment is announced outside transactions, so it can be read behind a step that cannot."""
+    return [record for batch in batches for record in batch if record.key != DEPLOYMENT_KEY]
 
 
 def _is_seal(record: Incoming) -> bool:

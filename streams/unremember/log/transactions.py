@@ -17,13 +17,14 @@ from unremember.log.connection import client_config, topic_name
 from unremember.log.offsets import Offsets
 from unremember.log.provision import create_topics
 from unremember.log.reader import Incoming
-from unremember.model.errors import Unavailable, UnrememberError
+from unremember.model.errors import Misconfigured, Unavailable, UnrememberError
 from unremember.model.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _PATIENCE = 60.0
 _MARKERS_PATIENCE = 5.0  # A transaction ends a moment before its markers are written.
+_REPAIRS = 8  # Two are enough, unless their own markers are lost too, or the transaction is another producer's.
 
 
 class Deposed(UnrememberError):
@@ -97,7 +98,9 @@ class Transactions:
     def settle(self) -> bool:
         """On return every step is readable whole, or never will be. Says whether any had to be appended again."""
         appended = False
-        while repair := hanging.next_repair(self._settings, self._offsets, self._partition):
+        for _ in range(_REPAIRS):
+            if not (repair := hanging.next_repair(self._settings, self._offsets, self._partition)):
+                return appended
             names = ", ".join(sorted(topic.name for topic, _ in repair.appends))
             log.warning("Settling an interrupted transaction in partition %d of %s", self._partition, names)
             self._carry_out(repair)
@@ -105,7 +108,10 @@ class Transactions:
             deadline = time.monotonic() + _MARKERS_PATIENCE
             while self._offsets.unreadable([*repair.appends]) and time.monotonic() < deadline:
                 time.sleep(0.02)
-        return appended
+        raise Misconfigured(
+            f"A transaction in partition {self._partition} of {names} stays open, whatever this gate does, so that "
+            "partition serves nothing. If a restart does not help, restore a backup onto empty topics."
+        )
 
     def settle_after_outage(self) -> None:
         """Otherwise a step that has lost its marker would stay unreadable until the next write to that topic."""
