@@ -20,10 +20,10 @@ WRITE = "remember remember_many correct values/delete outcome import/preview"
 OWN = "forget renew changes copies/register copies/confirm copies/retire"
 OVERSEE = """receipts holds/list keys/list policies/list copies/list audit/export audit/checkpoint audit/show
     oversight/me oversight/history oversight/sheet oversight/sums oversight/census oversight/requests
-    oversight/trail"""
+    oversight/trail oversight/sign-out"""
 OFFICE = """erase readmit find access export offboard holds/place holds/restrict holds/release holds/review
     oversight/person oversight/memories"""
-REVIEW = "review oversight/conflicts oversight/me"
+REVIEW = "review oversight/conflicts oversight/me oversight/sign-out"
 ALLOWED = {
     role: {"receipt", "keys/self", *names.split()}
     for role, names in {

@@ -50,12 +50,17 @@ def test_the_cookie_is_closed_to_scripts_and_other_sites_and_holds_no_token(tena
 
 def test_revoking_the_key_or_signing_out_ends_the_session_at_once(tenant):
     key = tenant.client(role="officer")
-    revoked, leaving = signed_in(key), signed_in(tenant.admin)
+    revoked, leaving, staying = signed_in(key), signed_in(tenant.admin), signed_in(tenant.admin)
+    copied = Visitor(leaving.url)
+    for cookie in leaving.cookies:
+        copied.cookies.set_cookie(cookie)
+    assert "/sign-in" not in copied.get("/history").url
 
     tenant.admin.revoke_key(key.token.credential)
     leaving.send(leaving.get("/"), "/sign-out")
 
-    assert all("/sign-in" in each.get("/history").url for each in (revoked, leaving))
+    assert all("/sign-in" in each.get("/history").url for each in (revoked, leaving, copied))
+    assert "Signed out" in staying.get("/history?kind=changes").text
 
 
 def test_a_session_is_good_wherever_the_keyring_is_and_only_for_its_lifetime(monkeypatch):

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from unremember.model.fields import Id, Label, Request
 from unremember.model.governing import Nothing, Person
 from unremember.model.operations import Operation
+from unremember.model.requests import Awaited
 from unremember.model.results import Hold, Key, Record, Result
 from unremember.model.vocabulary import (
     OFFICER,
@@ -184,10 +185,20 @@ class Show(Request):
     case: Label | None = None
 
 
+class InSession(Request):
+    session: Id | None = None
+
+
+class OfSession(Awaited):
+    session: Id
+
+
+_STAFF = (*OVERSEERS, "maintainer")
 _MAYBE_CENSUS: type[Census | None] = Census | None  # type: ignore[assignment]
 
 # fmt: off
-STAFF = Operation("oversight/me", Nothing, Key, "read", (*OVERSEERS, "maintainer"), "The key, if it may sign in")
+STAFF = Operation("oversight/me", InSession, Key, "read", _STAFF, "The key, if it may sign in")
+SIGN_OUT = Operation("oversight/sign-out", OfSession, Key, "read", _STAFF, "End a session of the dashboard")
 HISTORY = Operation("oversight/history", HistoryPage, Events, "read", OVERSEERS, "A page of the audit trail")
 SHEET = Operation("oversight/sheet", SheetPart, Sheet, "read", OVERSEERS, "A part of the audit trail as CSV")
 SUMS = Operation("oversight/sums", HistoryFilter, Sums, "read", OVERSEERS, "The audit trail in sums")

@@ -79,7 +79,7 @@ def _answer(visit: Visit, route: Route) -> Response:
 
 def _attempt(visit: Visit, route: Route) -> Response:
     if route.needs:
-        visit.staff = visit.do(STAFF)
+        visit.staff = visit.do(STAFF, session=visit.nonce or None)
     else:
         visit.nonce = visit.request.cookies.get(f"{visit.seals.cookie}-entry", "")
     if route.method == "POST":

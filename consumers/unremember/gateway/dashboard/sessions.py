@@ -1,4 +1,4 @@
-"""Sign-in without a session store: all that a gateway needs is sealed under a key that every gateway derives."""
+"""Sign-in without a session store: who is signed in is sealed under a key that every gateway derives."""
 
 import hmac
 import json

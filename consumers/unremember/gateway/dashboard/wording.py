@@ -61,6 +61,7 @@ KINDS = {
         "Rules, keys and audits",
         {
             "oversight/sheet": "History downloaded",
+            "oversight/sign-out": "Signed out",
             "audit/export": "Audit trail exported",
             "audit/show": "Audit trail read",
             "audit/checkpoint": "Checkpoint taken",

@@ -3,6 +3,8 @@
 import secrets
 from collections import Counter
 
+from msgspec.structs import replace
+
 from unremember.engine import policy_change
 from unremember.engine.step import policies_from
 from unremember.events import commands, topics
@@ -13,7 +15,7 @@ from unremember.model import operations as op
 from unremember.model.clock import moment
 from unremember.model.errors import Refused, Unavailable
 from unremember.model.following import OWN_KEY
-from unremember.model.oversight import STAFF
+from unremember.model.oversight import SIGN_OUT, STAFF, InSession, OfSession
 from unremember.model.reasons import Reason
 from unremember.model.results import Key, PolicyChange, PolicyVersion
 from unremember.store import governance
@@ -49,9 +51,27 @@ def keys(call: Call, request: governing.InTenant) -> list[Key]:
 
 
 @handles(OWN_KEY)
-@handles(STAFF)
 def own_key(call: Call, _: governing.Nothing) -> Key:
     return _shown(call.credential)
+
+
+@handles(STAFF)
+def staff(call: Call, request: InSession) -> Key:
+    if request.session and governance.outcomes(call.db, call.tenant, [_ending(call, request.session)]):
+        raise Refused(Reason.UNAUTHENTICATED)
+    return _shown(call.credential)
+
+
+@handles(SIGN_OUT)
+def sign_out(call: Call, request: OfSession) -> Key:
+    """The audit entry is what ends the session, at every gateway and for every copy of its cookie."""
+    note = call.command(commands.Note, action=SIGN_OUT.name)
+    call.order(replace(note, request=_ending(call, request.session)), request.timeout)
+    return _shown(call.credential)
+
+
+def _ending(call: Call, session: str) -> str:
+    return call.marker.mark("session", call.credential.id, session)
 
 
 @handles(op.APPLY_POLICY)

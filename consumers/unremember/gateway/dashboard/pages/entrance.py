@@ -2,14 +2,14 @@
 
 import re
 import secrets
+from contextlib import suppress
 
 from starlette.responses import Response
 
 from unremember.gateway.call import perform
 from unremember.gateway.dashboard.visit import Visit, form, page
-from unremember.model.errors import Refused
-from unremember.model.governing import Nothing
-from unremember.model.oversight import STAFF
+from unremember.model.errors import Pending, Refused
+from unremember.model.oversight import SIGN_OUT, STAFF, InSession
 from unremember.model.reasons import Reason
 
 _UNKNOWN = "that key is not known here, or has been revoked. Paste the whole of it, from unr1 to the end"
@@ -25,7 +25,7 @@ def entrance(visit: Visit) -> Response:
 @form("/sign-in", None, entrance)
 def sign_in(visit: Visit) -> Response:
     try:
-        staff = perform(visit.links, visit.text("key") or "", STAFF, Nothing())
+        staff = perform(visit.links, visit.text("key") or "", STAFF, InSession())
     except Refused as refusal:
         if refusal.reason not in (Reason.UNAUTHENTICATED, Reason.FORBIDDEN):
             raise
@@ -33,8 +33,10 @@ def sign_in(visit: Visit) -> Response:
     return visit.set_cookie(visit.go(_next(visit)), visit.seals.cookie, visit.seals.begin(staff.tenant, staff.id))
 
 
-@form("/sign-out", STAFF)
+@form("/sign-out", SIGN_OUT)
 def sign_out(visit: Visit) -> Response:
+    with suppress(Pending):  # It is queued, and this browser need not wait for the gate.
+        visit.do(SIGN_OUT, session=visit.nonce, timeout=5)
     return visit.set_cookie(visit.go("/sign-in"), visit.seals.cookie, "", seconds=0)
 
 
