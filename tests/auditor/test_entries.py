@@ -57,7 +57,7 @@ def story(stack):
     refused(agent.remember, f"Card {PRIVATE['card']}", subject=SUBJECT, pipeline="intake")
     refused(agent.correct, SUBJECT.replace("-", ""), "By mistake, a name in place of an id")
     brief = agent.remember("Soon gone", subject=SUBJECT)
-    expire(agent, brief)
+    expire(admin, brief)
     agent.recall(PRIVATE["query"], subject=SUBJECT)
     agent.context(PRIVATE["content"], subject=SUBJECT)
     agent.get(fact.id), agent.get(SUBJECT), agent.explain(fact.id), agent.recheck([fact.id, SUBJECT])
