@@ -1,5 +1,6 @@
 """Whether the contract holds on a generated workload, and how quickly a shorter policy takes effect."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -31,6 +32,7 @@ def measure(stack: LocalStack, data: Path, scale: float) -> Iterator[Figure]:
     yield from _misuse(memory, people, stored)
     yield from _forgetting(memory, stored)
     yield _shortening(stack, max(round(_SHORTENED * scale), 1))
+    yield from _redating(stack, max(round(_SHORTENED * scale), 1))
 
 
 def _history(person: Profile) -> Iterator[dict[str, Any]]:
@@ -89,13 +91,29 @@ def _forgetting(memory: Memory, stored: list[Record]) -> Iterator[Figure]:
 
 
 def _shortening(stack: LocalStack, count: int) -> Figure:
-    memory, then = seeding.new_tenant(stack), clock.now() - 40 * clock.DAY
+    memory, sample = _aged(stack, count, days=40)
+    taken = seconds(lambda: memory.apply_policy(_SHORTER, confirm=True))
+    assert memory.recheck(sample) == [], "the shorter policy has left memories in use"
+    return Figure(f"Hide {count:,} memories by a shorter policy", taken, "s")
+
+
+def _redating(stack: LocalStack, count: int) -> Iterator[Figure]:
+    memory, sample = _aged(stack, count, days=1)
+    before, waits, started = memory.get(sample[-1]), [], time.perf_counter()
+    yield Figure(f"Shorten {count:,} deadlines: the call", seconds(lambda: memory.apply_policy(_SHORTER)), "s")
+    while memory.get(sample[-1]) == before:
+        waits += latencies(memory.erase, ["nobody"])
+    yield Figure("Until the last has moved", time.perf_counter() - started, "s")
+    yield Figure("The slowest erasure meanwhile", max(waits, default=0), "ms")
+
+
+def _aged(stack: LocalStack, count: int, *, days: int) -> tuple[Memory, list[str]]:
+    """A new tenant with memories of this age, and some of their ids."""
+    memory, then = seeding.new_tenant(stack), clock.now() - days * clock.DAY
     writes = (
         Write(request_id=str(at), content=f"Note {at}", subject=f"user-{at % 1000}", recorded_at=then)
         for at in range(count)
     )
     sample = seeding.seed(stack, memory, writes)[:: max(count // 500, 1)]
     assert memory.recheck(sample) == sample, "the seeded memories are not served"
-    taken = seconds(lambda: memory.apply_policy(_SHORTER, confirm=True))
-    assert memory.recheck(sample) == [], "the shorter policy has left memories in use"
-    return Figure(f"Hide {count:,} memories by a shorter policy", taken, "s")
+    return memory, sample

@@ -4,12 +4,18 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from benchmarks.seeding import seed
 from tests.contract.reads import refusal, served
+from tests.erasure.support import ask
+from tests.support.stack import without
 from tests.support.tenants import Tenant
 from tests.support.waiting import eventually
 from unremember.client import Refused
+from unremember.engine import purging
 from unremember.events import topics
 from unremember.events.facts import Removed
+from unremember.events.writes import Write
+from unremember.model import clock
 
 
 def keeping(days, more=""):
@@ -53,6 +59,28 @@ def test_a_shorter_retention_tells_small_groups_from_large_ones(memory):
     assert memory.apply_policy(keeping(30), confirm=True).expire_now == 1
 
     assert {each.agent for each in memory.list()} == {"other"}
+
+
+def test_in_a_large_tenant_what_ends_within_a_week_is_redated_at_once_and_the_rest_follows(stack, tenant, memory):
+    then, size = clock.now() - 2 * clock.DAY, 2 * purging.CHUNK + 1
+    seed(stack, memory, (Write(request_id=str(n), content=str(n), agent="bot", recorded_at=then) for n in range(size)))
+    old, nearly, young, renewed = (aged(memory, f"Aged {days}", days) for days in (40, 28, 1, 3))
+    heir = memory.remember("From the young one", derived_from=[young.id])
+
+    with without(stack, "janitor"):
+        change = memory.apply_policy(keeping(30), confirm=True)
+
+        assert (change.expire_now, change.expire_soon, change.redated) == (1, 1, size + 3)
+        assert (memory.get(old.id), lifetime(memory, nearly), lifetime(memory, young)) == (None, 30, 365)
+        memory.apply_policy(keeping(400))
+        imported, renewed = aged(memory, "Written under the longer one", 5), memory.renew(renewed.id)
+
+    unfinished = "SELECT count(*) FROM policies WHERE tenant = %(tenant)s AND redate_from < redate_below"
+    eventually(lambda: ask(stack, unfinished, tenant=tenant.name) == 0)
+    shortened = "SELECT count(*) FROM memories WHERE tenant = %(tenant)s AND expires_at - clock_start = %(days)s"
+    assert ask(stack, shortened, tenant=tenant.name, days=30 * clock.DAY) == size + 2
+    assert memory.get(heir.id).expires_at == memory.get(young.id).expires_at
+    assert [memory.get(each.id) for each in (imported, renewed)] == [imported, renewed]
 
 
 def test_a_longer_retention_reaches_only_memories_that_had_no_policy(memory):

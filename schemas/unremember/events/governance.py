@@ -55,6 +55,9 @@ class PolicyFile(Fact, kw_only=True):
     own: bool
     applied_at: Micros
     initiator: str
+    # The numbers of the memories that may still have to take a shorter retention from this version.
+    redate_from: int = 0
+    redate_below: int = 0
 
 
 class Credential(Fact, kw_only=True):

@@ -1,4 +1,8 @@
-"""Applies a policy file to a tenant, and to the memories that it has already."""
+"""Applies a policy file to a tenant, and to the memories that it has already.
+
+One step does all that matters within a week. In a large tenant, deadlines that are shortened and still lie further off
+follow page by page, so that erasures and writes need not wait for them.
+"""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -16,6 +20,7 @@ from unremember.model.reasons import Reason
 from unremember.rules import inheritance, retention
 from unremember.rules.policy import Case, Policies
 from unremember.store import cases, governance, lineage, memories
+from unremember.store.cases import Stretch
 from unremember.store.database import Database
 from unremember.store.lineage import Reached
 
@@ -27,32 +32,41 @@ class Effect(NamedTuple):
     redated: list[State]
     expire_now: int
     expire_soon: int
+    waiting: int  # Left for later pages, which begin at the number `wait_from`.
+    wait_from: int
 
     @property
     def counts(self) -> dict[str, int]:
-        return {"expire_now": self.expire_now, "expire_soon": self.expire_soon, "redated": len(self.redated)}
+        redated = len(self.redated) + self.waiting
+        return {"expire_now": self.expire_now, "expire_soon": self.expire_soon, "redated": redated}
 
 
 def effect(db: Database, tenant: str, policies: Policies, version: int, now: int) -> Effect:
     """What these policies would do to existing memories. A preview and the real thing are this same code."""
+    return _effect(db, Stretch(tenant), policies, version, now)
+
+
+def _effect(db: Database, stretch: Stretch, policies: Policies, version: int, now: int) -> Effect:
+    tenant, waiting, wait_from = stretch.tenant, 0, cases.end_of_page(db, stretch, purging.CHUNK)
     hidden: dict[str, list[Reached]] = defaultdict(list)
     over: list[str] = []
     before: dict[str, State] = {}
-    for case in cases.present(db, tenant):
+    for case in cases.present(db, stretch):
         terms = policies.terms(
             Case(case.agent, case.type, case.purpose, case.has_people, frozenset(case.pii_categories))
         )
         # One that must be archived or kept has to have that written into its state before it expires.
         plain = terms.policy_ids and terms.strategy != "archive_then_delete" and not terms.keep_at_least
         if plain:
-            ended = cases.older(db, tenant, case, now - terms.retention, now)
+            ended = cases.older(db, stretch, case, now - terms.retention, now)
             hidden[terms.strategy] += ended
             over += [each.id for each in ended]
         start = now - terms.retention if plain else None
-        found = cases.affected(
-            db, tenant, case, terms.retention if terms.policy_ids else None, terms.keep_at_least, start, now
-        )
+        lifetime = terms.retention if terms.policy_ids else None
+        change = cases.Change(lifetime, terms.keep_at_least, start, wait_from, now + SOON)
+        found, later = cases.affected(db, stretch, case, change, now)
         before |= {state.id: state for state in found}
+        waiting += later
     sources = {source for state in before.values() for source in state.derived_from}
     known = memories.living_by_id(db, tenant, sources - before.keys(), now) | before
     after = dict(known)
@@ -73,9 +87,8 @@ def effect(db: Database, tenant: str, policies: Policies, version: int, now: int
     gone = set(over)
     redated = [state for id, state in after.items() if state != known[id] and id not in gone]
     moved = [state.expires_at for state in redated if state.expires_at < known[state.id].expires_at]
-    return Effect(
-        hidden, redated, len(over) + sum(end <= now for end in moved), sum(now < end <= now + SOON for end in moved)
-    )
+    at_once, soon = len(over) + sum(end <= now for end in moved), sum(now < end <= now + SOON for end in moved)
+    return Effect(hidden, redated, at_once, soon, waiting, wait_from)
 
 
 def apply(step: Step, command: ApplyPolicy) -> None:
@@ -91,21 +104,37 @@ def apply(step: Step, command: ApplyPolicy) -> None:
     change = effect(step.db, tenant, policies_from(command.text), version, step.now)
     if change.expire_now + change.expire_soon and not command.confirmed:
         raise Refused(Reason.NEEDS_CONFIRMATION, count=change.expire_now + change.expire_soon)
-    store(step, command, command.text, version=version, own=command.own, count=change.expire_now)
+    file = store(step, command, command.text, version=version, own=command.own, count=change.expire_now)
+    if change.waiting:
+        step.emit(replace(file, redate_from=change.wait_from, redate_below=step.next_seq(tenant)))
     for name, count in change.counts.items():
         if count:
             step.answer(command, "policy_effect", detail=name, count=count, policy_version=version)
+    _carry_out(step, command, change)
+
+
+def go_on(step: Step, command: Command) -> None:
+    """The next page of the oldest change that is unfinished. It passes over what was written or renewed since."""
+    oldest = f"{governance.REDATING} ORDER BY version LIMIT 1"
+    for file in governance.where(step.db, PolicyFile, command.tenant, oldest):
+        left = Stretch(file.tenant, file.redate_from, file.redate_below, file.applied_at)
+        page = left._replace(below=cases.end_of_page(step.db, left, purging.CHUNK))
+        _carry_out(step, command, _effect(step.db, page, policies_from(file.text), file.version, step.now))
+        step.emit(replace(file, redate_from=page.below))
+
+
+def _carry_out(step: Step, command: Command, change: Effect) -> None:
     for state in change.redated:
         consequences.change(step, state, "redate")
     for strategy, ended in change.hidden.items():
         purging.hide(step, command, ended, "expiry", strategy=strategy)
-    consequences.publish(step, tenant, [state.id for state in change.redated if state.type == "shared_state"])
+    consequences.publish(step, command.tenant, [state.id for state in change.redated if state.type == "shared_state"])
 
 
-def store(step: Step, command: Command, text: str, *, version: int, own: bool, count: int = 0) -> None:
+def store(step: Step, command: Command, text: str, *, version: int, own: bool, count: int = 0) -> PolicyFile:
     stamp = {"version": version, "applied_at": step.now}
-    step.emit(
-        PolicyFile(tenant=command.tenant, id=str(version), text=text, own=own, initiator=command.initiator, **stamp)
-    )
+    file = PolicyFile(tenant=command.tenant, id=str(version), text=text, own=own, initiator=command.initiator, **stamp)
+    step.emit(file)
     ids = [policy.id for policy in policies_from(text).policies]
     step.answer(command, "policy", policy_ids=ids, policy_version=version, count=count)
+    return file

@@ -177,11 +177,13 @@ def _trails(
 
 
 def _replayed(state: State, entries: list[Entry], files: Iterable[PolicyFile], aftermath: Aftermath) -> Fact | None:
-    def policies_at(at: int) -> tuple[Policies, int]:
-        file = max((each for each in files if each.applied_at <= at), key=lambda each: each.version, default=None)
-        return (Policies(), 0) if file is None else (policies_from(file.text), file.version)
+    def version_at(at: int) -> int:
+        return max((each.version for each in files if each.applied_at <= at), default=0)
 
-    left, rewritten, unwanted = replaying.replay(state, entries, policies_at)
+    def policies(version: int) -> Policies:
+        return next((policies_from(each.text) for each in files if each.version == version), Policies())
+
+    left, rewritten, unwanted = replaying.replay(state, entries, version_at, policies)
     if isinstance(left, State):
         aftermath.changed.append(state.id)
         if rewritten and left.phase == "live":

@@ -24,6 +24,8 @@ from unremember.store.projection import Projection
 
 policies_from = lru_cache(maxsize=256)(parse_policies)
 
+_SLICE = 20_000  # Facts in one statement, which Postgres limits to a gigabyte.
+
 
 def policies_of(db: Database, tenant: str, version: int | None = None) -> tuple[Policies, int]:
     """The policies in force, or those of one version, with their version."""
@@ -144,6 +146,8 @@ class Step:
                 )
             )
         self.emit(*last)
+        if len(self._facts) - self._projected > _SLICE:
+            self._project()  # Now, or the Kafka transaction could time out while it waits for Postgres.
         return self._facts
 
     def store(self) -> None:
@@ -153,8 +157,8 @@ class Step:
             self._projection.litter()
 
     def _project(self) -> None:
-        if self._projected < len(self._facts):
-            fresh, self._projected = self._facts[self._projected :], len(self._facts)
+        while fresh := self._facts[self._projected : self._projected + _SLICE]:
+            self._projected += len(fresh)
             self._projection.apply(fact for fact, _ in fresh)
 
     def _trail(self, tenant: str) -> _Trail:

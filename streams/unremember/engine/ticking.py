@@ -1,6 +1,6 @@
 """A tick: a bounded part of what has fallen due for one tenant."""
 
-from unremember.engine import purging
+from unremember.engine import policy_change, purging
 from unremember.engine.step import Step
 from unremember.events import topics
 from unremember.events.commands import Pad, Tick
@@ -31,6 +31,7 @@ def tick(step: Step, command: Tick) -> None:
     purging.hide(step, command, archives, "archive_expiry", tombstone=False)
     if revised := lineage.reached(step.db, ledger.OLD_REVISIONS, due, purging.CHUNK):
         purging.old_revisions(step, tenant, [each.id for each in revised])
+    policy_change.go_on(step, command)
     for kind, deadline in ((Tombstone, "until"), (Receipt, "expires_at")):
         step.emit(*(kind.removal(tenant, id) for id in governance.lapsed(step.db, kind, tenant, deadline, now)))
 

@@ -27,8 +27,10 @@ class Replayed(NamedTuple):
     unwanted: bool = False  # And the revision in the backup was to be destroyed.
 
 
-def replay(state: State, entries: Sequence[Entry], policies_at: Callable[[int], tuple[Policies, int]]) -> Replayed:
-    """`entries` are in order. `policies_at` gives the policies that were in force at a time, with their version."""
+def replay(
+    state: State, entries: Sequence[Entry], version_at: Callable[[int], int], policies: Callable[[int], Policies]
+) -> Replayed:
+    """`entries` are in order. `version_at` says which policies were in force at a time, and `policies` gives them."""
     rewritten = unwanted = False
     for entry in entries:
         match entry.action:
@@ -45,7 +47,9 @@ def replay(state: State, entries: Sequence[Entry], policies_at: Callable[[int], 
             case "renew" if entry.due is not None:
                 state = replace(state, expires_at=entry.due, clock_start=entry.at, own_limit=None)
             case "redate":
-                state = _redated(state, *policies_at(entry.at), entry.at)
+                # A large change is still under way when the next one comes.
+                for version in sorted({entry.policy_version or 0, version_at(entry.at)}):
+                    state = _redated(state, policies(version), version, entry.at)
             case "reassign":
                 state = replace(state, review_by=entry.at)
             case "archive":

@@ -10,6 +10,8 @@ from unremember.store.database import Database, array, column, each, load
 
 F = TypeVar("F", bound=Fact)
 
+REDATING = "redate_from < redate_below"  # Of a row of `policies`: some memories are still to take its terms.
+
 
 def one(db: Database, kind: type[F], tenant: str, id: str) -> F | None:
     return next(iter(where(db, kind, tenant, "id = %(id)s", id=id)), None)

@@ -6,6 +6,7 @@ from unremember.events.facts import State
 from unremember.events.views import Doomed
 from unremember.store.database import Database, Parameters, array, column, each, load
 from unremember.store.gates import KEPT, REVOKED
+from unremember.store.governance import REDATING
 
 _SUMMED = """LATERAL (
     SELECT max(at) AS at, array_agg(cause) AS causes, array_remove(array_agg(strategy), NULL) AS strategies,
@@ -107,7 +108,8 @@ def tenants_with_purges(db: Database, now: int) -> set[str]:
 
 def tenants_with_work(db: Database, now: int, unsigned_since: int) -> set[str]:
     """The tenants for which a tick would do something."""
-    query = """SELECT tenant FROM tombstones WHERE until <= %(now)s
+    query = f"""SELECT tenant FROM tombstones WHERE until <= %(now)s
+               UNION SELECT tenant FROM policies WHERE {REDATING}
                UNION SELECT tenant FROM receipts WHERE expires_at <= %(now)s
                UNION SELECT tenant FROM trees WHERE size > signed_size AND signed_at <= %(unsigned_since)s"""
     return {*tenants_with_purges(db, now), *column(db, query, {"now": now, "unsigned_since": unsigned_since})}

@@ -114,9 +114,9 @@ COMMENT ON TABLE trees IS 'No content.';
 
 CREATE TABLE policies (
     tenant text COLLATE "C", id text COLLATE "C", version int, text text, own boolean, applied_at bigint,
-    initiator text,
-    PRIMARY KEY (tenant, id)
+    initiator text, redate_from bigint, redate_below bigint, PRIMARY KEY (tenant, id)
 );
+CREATE INDEX ON policies (tenant) WHERE redate_from < redate_below;
 COMMENT ON TABLE policies IS 'No content: policy text stands in clear.';
 
 CREATE TABLE credentials (
