@@ -3,7 +3,7 @@
 import hmac
 import secrets
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
@@ -140,7 +140,7 @@ class Call:
         """The gate's answer. Raises Refused, or Pending if `timeout` passes first."""
         seen = self.about_to_send()
         self.links.sender.send(command)
-        for _ in self.steps(seen, timeout):
+        for _ in self.steps(seen, timeout, [command.request]):
             for entry in governance.outcomes(self.db, self.tenant, [command.request]):
                 if entry.reason is not None:
                     raise Decided(entry.reason, count=entry.count)
@@ -151,10 +151,17 @@ class Call:
         self.release()
         return self.links.commits.counts[self.links.partition(self.tenant)]
 
-    def steps(self, seen: int, timeout: float, left_to_do: Callable[[], int] = lambda: 1) -> Iterator[None]:
-        """Yields whenever the gate may have decided more, until nothing is left or `timeout` passes with no change.
+    def steps(
+        self,
+        seen: int,
+        timeout: float,
+        requests: Collection[str] | None = None,
+        left_to_do: Callable[[], int] = lambda: 1,
+    ) -> Iterator[None]:
+        """Yields whenever the gate may have decided one of `requests`, or without them anything.
 
-        It ends sooner when the gateway is stopping, so that the caller hears "pending" and not a broken connection.
+        It ends when nothing is left or `timeout` passes with no change, and sooner when the gateway is stopping, so
+        that the caller hears "pending" and not a broken connection.
         """
         partition, commits, traffic = self.links.partition(self.tenant), self.links.commits, traffic_of(self.links)
         before, deadline = 0, 0.0
@@ -164,8 +171,7 @@ class Call:
             if (left := min(deadline, traffic.closes_at) - time.monotonic()) <= 0:
                 return
             self.release()
-            commits.wait(partition, seen, min(left, _POLL))
-            seen = commits.counts[partition]
+            seen = commits.wait(partition, seen, min(left, _POLL), requests)
             yield
 
     def _snapshot(self) -> View:

@@ -85,7 +85,7 @@ class Gate:
             cursor = replace(self._cursor, step=self._cursor.step + 1, next_offset=next_offset, time=step.now)
             offsets = self._projected.offsets | self._log.commit(step.finish(cursor), cursor.time, step.store)
             projected = progress.Projected(self._partition, True, cursor.step, cursor.time, offsets)
-            progress.write(self._db, projected)
+            progress.write(self._db, projected, step.answered)
         self._cursor, self._projected = cursor, projected
 
     def _check(self, *, lock: bool) -> None:

@@ -63,6 +63,11 @@ class Step:
         self._project()
         return self._db
 
+    @property
+    def answered(self) -> set[str]:
+        """The requests whose outcome it has recorded."""
+        return {fact.id for fact, _ in self._facts if isinstance(fact, Entry) and fact.id}
+
     def advance(self) -> int:
         """No two decisions share a moment, so time orders them as their positions do."""
         self.now += 1

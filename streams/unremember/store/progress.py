@@ -1,10 +1,14 @@
 """How far each partition has been projected."""
 
 import json
+from collections.abc import Collection
 
 from msgspec import Struct
 
 from unremember.store.database import Database, load, value
+
+ANY_REQUEST = "*"
+_NOTICE_CHARS = 1900  # A notification holds 8,000 bytes.
 
 
 class Projected(Struct):
@@ -33,15 +37,16 @@ def read(db: Database, partition: int, *, lock: bool = False) -> Projected | Non
     return next(iter(load(db, Projected, query, {"partition": partition})), None)
 
 
-def write(db: Database, projected: Projected) -> None:
-    """Store it, and on commit wake the gateways."""
+def write(db: Database, projected: Projected, answered: Collection[str] = (ANY_REQUEST,)) -> None:
+    """Store it, and on commit tell the gateways which requests have their answer."""
+    named = " ".join(answered)
+    notice = f"{projected.partition} {named if len(named) <= _NOTICE_CHARS else ANY_REQUEST}"
     db.execute(
         """WITH stored AS (
                INSERT INTO progress VALUES (%s, %s, %s, %s, %s) ON CONFLICT (partition) DO UPDATE
-               SET ready = excluded.ready, step = excluded.step, time = excluded.time, offsets = excluded.offsets
-               RETURNING partition)
-           SELECT pg_notify('unremember', partition::text) FROM stored""",
-        (projected.partition, projected.ready, projected.step, projected.time, json.dumps(projected.offsets)),
+               SET ready = excluded.ready, step = excluded.step, time = excluded.time, offsets = excluded.offsets)
+           SELECT pg_notify('unremember', %s)""",
+        (projected.partition, projected.ready, projected.step, projected.time, json.dumps(projected.offsets), notice),
     )
 
 

@@ -2,8 +2,10 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
+from itertools import islice
 from typing import NamedTuple
 
 import psycopg
@@ -13,6 +15,7 @@ from unremember.events.governance import Credential
 from unremember.model.errors import Unavailable
 from unremember.model.settings import Settings
 from unremember.store.database import CONNECT, Database, configure, connect, decoder, translated
+from unremember.store.progress import ANY_REQUEST
 
 _CONNECTIONS = 12
 
@@ -91,19 +94,35 @@ class Commits:
 
     def __init__(self, settings: Settings) -> None:
         self.counts = [0] * settings.partitions
+        self._answered = [deque[list[str]](maxlen=64) for _ in self.counts]  # By the latest commits, newest first.
         self._moved = [threading.Condition() for _ in self.counts]
         threading.Thread(target=self._listen, args=(settings,), name="commits", daemon=True).start()
 
-    def wait(self, partition: int, seen: int, timeout: float) -> None:
+    def wait(self, partition: int, seen: int, timeout: float, requests: Collection[str] | None = None) -> int:
+        """For a commit after the one counted as `seen`, or for one that answers any of `requests`. Gives the count."""
+
+        def has_come() -> bool:
+            new, latest = self.counts[partition] - seen, self._answered[partition]
+            if requests is None or new > len(latest):
+                return new > 0
+            return any(id == ANY_REQUEST or id in requests for answered in islice(latest, new) for id in answered)
+
         with self._moved[partition]:
-            self._moved[partition].wait_for(lambda: self.counts[partition] != seen, timeout)
+            self._moved[partition].wait_for(has_come, timeout)
+            return self.counts[partition]
 
     def _listen(self, settings: Settings) -> None:
         while True:
             with suppress(Unavailable), translated(), closing(connect(settings, "unremember-listener")) as db:
                 db.execute("LISTEN unremember")
                 for notice in db.notifies():
-                    with suppress(ValueError, IndexError), self._moved[int(notice.payload)]:
-                        self.counts[int(notice.payload)] += 1
-                        self._moved[int(notice.payload)].notify_all()
+                    with suppress(ValueError, IndexError):
+                        partition, *answered = notice.payload.split()
+                        self._count(int(partition), answered)
             time.sleep(0.5)
+
+    def _count(self, partition: int, answered: list[str]) -> None:
+        with self._moved[partition]:
+            self.counts[partition] += 1
+            self._answered[partition].appendleft(answered)
+            self._moved[partition].notify_all()

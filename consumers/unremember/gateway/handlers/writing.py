@@ -90,20 +90,21 @@ def submit(call: Call, writes: Sequence[Write], timeout: float) -> list[Outcome]
 def _decided(call: Call, writes: Sequence[Write], timeout: float) -> dict[int, Entry]:
     """By index, the entries that arrived before `timeout` passed with no further one."""
     seen, generation = call.about_to_send(), call.links.deployment.generation
-    waiting: dict[str, tuple[int, str]] = {}
+    waiting: dict[str, int] = {}
     entries: dict[int, Entry] = {}
+    ids = [_request(call, write) for write in writes]
 
     def send(part: range) -> None:
         places = call.links.sender.append(envelopes.seal_write(writes[at], call.token) for at in part)
         sent = zip(part, places, strict=True)
-        waiting.update({position(generation, *place): (at, _request(call, writes[at])) for at, place in sent})
+        waiting.update({position(generation, *place): at for at, place in sent})
 
     with traffic_of(call.links).feeds.open(call.tenant, writes, send) as feed:
-        for _ in call.steps(seen, timeout, lambda: len(writes) - len(entries)):
+        for _ in call.steps(seen, timeout, set(ids), lambda: len(writes) - len(entries)):
             # A copy, because a forget in another thread may send what is still held back.
-            for entry in governance.outcomes(call.db, call.tenant, [request for _, request in waiting.copy().values()]):
+            for entry in governance.outcomes(call.db, call.tenant, [ids[at] for at in waiting.copy().values()]):
                 if entry.position in waiting:
-                    at = waiting.pop(entry.position)[0]
+                    at = waiting.pop(entry.position)
                     entries[at] = entry
                     feed.decided(at)
             if feed.held_back:
