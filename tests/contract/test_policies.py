@@ -7,6 +7,7 @@ import pytest
 from benchmarks.seeding import seed
 from tests.contract.reads import refusal, served
 from tests.erasure.support import ask
+from tests.support.gateways import post
 from tests.support.stack import without
 from tests.support.tenants import Tenant
 from tests.support.waiting import eventually
@@ -63,22 +64,29 @@ def test_a_shorter_retention_tells_small_groups_from_large_ones(memory):
 
 def test_in_a_large_tenant_what_ends_within_a_week_is_redated_at_once_and_the_rest_follows(stack, tenant, memory):
     then, size = clock.now() - 2 * clock.DAY, 2 * purging.CHUNK + 1
+    source = aged(memory, "On the first page", 2)
     seed(stack, memory, (Write(request_id=str(n), content=str(n), agent="bot", recorded_at=then) for n in range(size)))
     old, nearly, young, renewed = (aged(memory, f"Aged {days}", days) for days in (40, 28, 1, 3))
     heir = memory.remember("From the young one", derived_from=[young.id])
+    late_heir = memory.remember("On the last page", agent="bot", derived_from=[source.id])
 
     with without(stack, "janitor"):
         change = memory.apply_policy(keeping(30), confirm=True)
 
-        assert (change.expire_now, change.expire_soon, change.redated) == (1, 1, size + 3)
+        assert (change.expire_now, change.expire_soon, change.redated) == (1, 1, size + 5)
         assert (memory.get(old.id), lifetime(memory, nearly), lifetime(memory, young)) == (None, 30, 365)
         memory.apply_policy(keeping(400))
         imported, renewed = aged(memory, "Written under the longer one", 5), memory.renew(renewed.id)
 
+        a_week_passes = "UPDATE policies SET applied_at = applied_at - %(week)s WHERE tenant = %(tenant)s RETURNING 1"
+        ask(stack, a_week_passes, tenant=tenant.name, week=7 * clock.DAY)
+        assert post(memory.url, memory, "get", {"id": young.id}).status == 503
+
     unfinished = "SELECT count(*) FROM policies WHERE tenant = %(tenant)s AND redate_from < redate_below"
     eventually(lambda: ask(stack, unfinished, tenant=tenant.name) == 0)
     shortened = "SELECT count(*) FROM memories WHERE tenant = %(tenant)s AND expires_at - clock_start = %(days)s"
-    assert ask(stack, shortened, tenant=tenant.name, days=30 * clock.DAY) == size + 2
+    assert ask(stack, shortened, tenant=tenant.name, days=30 * clock.DAY) == size + 3
+    assert memory.get(late_heir.id).policy_ids == ["bots"]
     assert memory.get(heir.id).expires_at == memory.get(young.id).expires_at
     assert [memory.get(each.id) for each in (imported, renewed)] == [imported, renewed]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.gateways import another_gateway
+from tests.support.gateways import another_gateway, paused
 from tests.support.tenants import Tenant
 from tests.support.visitor import Visitor, signed_in
 from unremember.gateway.dashboard import serving, sessions
@@ -61,6 +61,18 @@ def test_revoking_the_key_or_signing_out_ends_the_session_at_once(tenant):
 
     assert all("/sign-in" in each.get("/history").url for each in (revoked, leaving, copied))
     assert "Signed out" in staying.get("/history?kind=changes").text
+
+
+@pytest.mark.long
+def test_signing_out_clears_the_browser_also_while_kafka_does_not_answer(stack, tenant):
+    visitor = signed_in(tenant.admin)
+    page = visitor.get("/")
+
+    with paused(stack, "kafka"):
+        answer = visitor.send(page, "/sign-out")
+
+    assert (answer.status, "This browser is signed out" in answer.text) == (503, True)
+    assert "/sign-in" in visitor.get("/history").url
 
 
 def test_a_session_is_good_wherever_the_keyring_is_and_only_for_its_lifetime(monkeypatch):

@@ -74,6 +74,17 @@ def test_a_statement_is_new_from_the_deadline_on_however_late_the_sweep_comes(st
     assert memory.remember("Is travelling", derived_from=[later.id]).status == "active"
 
 
+def test_a_late_sweep_does_not_take_back_a_later_forget_of_the_same_words(stack, memory):
+    expiring, forgotten = (memory.remember("Is travelling", subject="ana", source=each) for each in ("crm", "mail"))
+    with without(stack, "janitor"):
+        expire(memory, expiring)
+        between = memory.remember("I am on the road again", subject="ana", origin="user_statement")
+        memory.forget(forgotten.id)
+    eventually(lambda: stored(stack, expiring) == 0)
+
+    assert refusal(memory.remember, "Is travelling", derived_from=[between.id]) is Reason.TOMBSTONED
+
+
 def test_state_checkpoints_transcripts_superseded_values_and_plain_deletes_leave_none(memory):
     items = [
         {"content": "Step one", "type": "shared_state", "key": "plan"},

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 from weakref import WeakSet
 
+from unremember.engine.policy_change import SOON
 from unremember.engine.sending import Sender
 from unremember.events import topics
 from unremember.events.governance import Credential, Cursor, Deployment, Ends
@@ -21,6 +22,7 @@ from unremember.store.database import Database
 
 _PATIENCE = 3.0
 _BEHIND = "Postgres is behind Kafka, so nothing is served until the gate has caught up. Try again soon."
+_OVERDUE = "A shorter retention has not reached all memories in a week, so nothing is served. Start the janitor."
 
 
 class View(NamedTuple):
@@ -68,7 +70,10 @@ class Links:
                 found = snapshots.standing(db, partition, tenant, credential)
                 if found and found.ready and found.step >= wanted and found.log == self.deployment.log:
                     # A gateway whose clock is behind the gate's must not serve what the gate has seen expire.
-                    yield View(db, max(clock.now(), found.time), found.credential)
+                    now = max(clock.now(), found.time)
+                    if found.redating_since is not None and found.redating_since + SOON <= now:
+                        raise Unavailable("janitor", _OVERDUE)
+                    yield View(db, now, found.credential)
                     return
             if time.monotonic() > deadline:
                 raise Unavailable("Postgres", _BEHIND)

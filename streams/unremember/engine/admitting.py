@@ -18,7 +18,7 @@ from unremember.model.reasons import Reason
 from unremember.rules import admission, proposal, retention, rights
 from unremember.rules.admission import Admitted, Known
 from unremember.rules.proposal import Proposal
-from unremember.rules.purging import ended_at, tombstones
+from unremember.rules.purging import endings
 from unremember.store import governance, ledger, memories
 
 _RUN = 1000
@@ -136,9 +136,8 @@ class _Run:
         for cut in governance.cuts(db, tenant, (mark for each in states for mark in (each.id, each.echo, *each.marks))):
             cuts[cut.marks[0]].append(cut)
         marks = (mark for each in states for mark in (*each.echoes, each.episode) if mark)
-        purged = {each.id: each.at for each in governance.tombstones(db, tenant, marks) if each.until > now}
-        for doomed in ledger.echoing(db, tenant, states, now):
-            purged |= {mark: max(ended_at(doomed), purged.get(mark, 0)) for mark in tombstones(doomed)}
+        written = (each for each in governance.tombstones(db, tenant, marks) if each.until > now)
+        purged = endings(written, ledger.echoing(db, tenant, states, now))
         slots = [each.slot for each in states if each.replaceable and each.slot]
         values = {each.slot or "": each for each in memories.in_slots(db, tenant, slots, now)}
         revised = [each.id for each in (*values.values(), *(each.target for each in candidates)) if each]

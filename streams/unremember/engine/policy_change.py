@@ -5,6 +5,7 @@ follow page by page, so that erasures and writes need not wait for them.
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -70,9 +71,13 @@ def _effect(db: Database, stretch: Stretch, policies: Policies, version: int, no
     sources = {source for state in before.values() for source in state.derived_from}
     known = memories.living_by_id(db, tenant, sources - before.keys(), now) | before
     after = dict(known)
-    for state in sorted(before.values(), key=lambda state: state.seq):
-        parents = [after[source] for source in state.derived_from if source in after]
-        after[state.id] = retention.redated(state, policies.terms(retention.case_of(state)), version, parents, now)
+
+    def redate(states: Iterable[State]) -> None:
+        for state in sorted(states, key=lambda state: state.seq):
+            parents = [after[source] for source in state.derived_from if source in after]
+            after[state.id] = retention.redated(state, policies.terms(retention.case_of(state)), version, parents, now)
+
+    redate(before.values())
     # Whatever was derived from a memory whose deadline has moved up takes the new one over.
     shortened = [id for id in before if after[id].expires_at < known[id].expires_at]
     heirs = set(lineage.family(db, {child for _, child in lineage.edges_from(db, [*shortened, *over])})) - set(over)
@@ -80,6 +85,10 @@ def _effect(db: Database, stretch: Stretch, policies: Policies, version: int, no
     ancestors = {source for id in heirs if id in known for source in known[id].derived_from}
     known = memories.living_by_id(db, tenant, ancestors - known.keys(), now) | known
     after = known | after
+    # Once they have their source's deadline, their own page would no longer see that the change reaches them.
+    early = [known[id] for id in (heirs & known.keys()) - before.keys() if known[id].policy_version < stretch.version]
+    redate(early)
+    waiting = max(0, waiting - sum(after[state.id] != state for state in early))
     for strategy, ended in hidden.items():
         for id in (each.id for each in ended if each.id in after):
             after[id] = replace(after[id], expires_at=now, strategy=strategy)
@@ -114,10 +123,10 @@ def apply(step: Step, command: ApplyPolicy) -> None:
 
 
 def go_on(step: Step, command: Command) -> None:
-    """The next page of the oldest change that is unfinished. It passes over what was written or renewed since."""
+    """The next page of the oldest change that is unfinished. It passes over what has taken newer terms since."""
     oldest = f"{governance.REDATING} ORDER BY version LIMIT 1"
     for file in governance.where(step.db, PolicyFile, command.tenant, oldest):
-        left = Stretch(file.tenant, file.redate_from, file.redate_below, file.applied_at)
+        left = Stretch(file.tenant, file.redate_from, file.redate_below, file.version)
         page = left._replace(below=cases.end_of_page(step.db, left, purging.CHUNK))
         _carry_out(step, command, _effect(step.db, page, policies_from(file.text), file.version, step.now))
         step.emit(replace(file, redate_from=page.below))

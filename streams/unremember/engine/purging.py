@@ -66,9 +66,11 @@ def purge(step: Step, tenant: str, doomed: Sequence[Doomed], hidden_by: Command 
         {each.id: each for each in governance.matching(step.db, Receipt, tenant, "id", receipts)} if receipts else {}
     )
     tombstones_last = policies_of(step.db, tenant)[0].longest
+    marks = (mark for each in doomed for mark in purging.tombstones(each))
+    ended = purging.endings(governance.tombstones(step.db, tenant, marks), doomed)
     gone = []
     for each in doomed:
-        facts = list(purging.purge(each, step.now, tombstones_last))
+        facts = list(purging.purge(each, step.now, tombstones_last, ended))
         step.emit(*facts)
         if any(isinstance(fact, Removed) and fact.of == State.kind for fact in facts) and each.state.derived_from:
             gone.append(each.state.id)

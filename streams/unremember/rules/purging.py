@@ -1,6 +1,6 @@
 """What a purge removes, and what it leaves: a tombstone, a content-free row, or an archive."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -17,14 +17,14 @@ def strategy_of(doomed: Doomed) -> str:
     return "soft_delete" if strategy == _ARCHIVE and doomed.work != "archive" else strategy
 
 
-def purge(doomed: Doomed, now: int, tombstones_last: int) -> Iterator[Fact]:
-    """The next step for one memory. For work in the vault, the janitor must have done its part."""
+def purge(doomed: Doomed, now: int, tombstones_last: int, ended: Mapping[str, int]) -> Iterator[Fact]:
+    """The next step for one memory, given its `endings`. For work in the vault, the janitor has done its part."""
     state = doomed.state
     if state.phase == "live":
         yield from without_revisions(state, state.revision + 1)
     if doomed.work != "discard":
         for mark in tombstones(doomed):
-            yield Tombstone(tenant=state.tenant, id=mark, at=ended_at(doomed), until=now + tombstones_last)
+            yield Tombstone(tenant=state.tenant, id=mark, at=ended[mark], until=now + tombstones_last)
     if doomed.work == "archive":
         yield replace(state, phase="archived")
     elif doomed.work == "purge" and _may_have_an_archive(doomed):
@@ -62,9 +62,14 @@ def tombstones(doomed: Doomed) -> list[str]:
     return state.echoes
 
 
-def ended_at(doomed: Doomed) -> int:
-    """From when on the person's own statement is a new one. For an expiry, that does not wait for the sweep."""
-    return min(doomed.at, doomed.state.expires_at) if set(doomed.causes) == {"expiry"} else doomed.at
+def endings(written: Iterable[Tombstone], doomed: Iterable[Doomed]) -> dict[str, int]:
+    """For each mark, from when on the person's own statement is a new one. The sweeps' order and delay do not count."""
+    ended = {each.id: each.at for each in written}
+    for each in doomed:
+        at = min(each.at, each.state.expires_at) if set(each.causes) == {"expiry"} else each.at
+        for mark in tombstones(each):
+            ended[mark] = max(at, ended.get(mark, at))
+    return ended
 
 
 def _may_have_an_archive(doomed: Doomed) -> bool:

@@ -66,7 +66,7 @@ def _remnant(state: State, entry: Entry) -> Remnant | None:
     order = Doomed(
         state, "discard", entry.at, (entry.detail or "").split(", "), [entry.strategy or state.strategy], [], False
     )
-    return next((fact for fact in purging.purge(order, entry.at, 0) if isinstance(fact, Remnant)), None)
+    return next((fact for fact in purging.purge(order, entry.at, 0, {}) if isinstance(fact, Remnant)), None)
 
 
 def _redated(state: State, policies: Policies, version: int, at: int) -> State:

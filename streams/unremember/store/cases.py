@@ -11,7 +11,7 @@ from unremember.store.database import Database, load, value
 from unremember.store.gates import BY_ID, REVOKED
 
 _STRETCH = """(SELECT * FROM memories
-    WHERE tenant = %(tenant)s AND seq >= %(first)s AND seq < %(below)s AND clock_start <= %(clock)s OFFSET 0) m"""
+    WHERE tenant = %(tenant)s AND seq >= %(first)s AND seq < %(below)s AND policy_version < %(version)s OFFSET 0) m"""
 _LIVING = f"m.phase = 'live' AND m.expires_at > %(now)s AND NOT {REVOKED}"
 _MEMBER = """m.agent IS NOT DISTINCT FROM %(agent)s::text AND m.type = %(type)s AND m.purpose = %(purpose)s
     AND m.has_people = %(has_people)s AND m.pii_categories = %(pii_categories)s::text[]"""
@@ -24,12 +24,12 @@ _CAN_WAIT = f"""(m.seq >= %(wait_from)s AND m.policy_ids <> '{{}}' AND NOT {_KEP
 
 
 class Stretch(NamedTuple):
-    """A tenant's memories from one number to below another, whose clock had begun by a time."""
+    """A tenant's memories from one number to below another, whose terms are from before a version."""
 
     tenant: str
     first: int = 0
     below: int = FOREVER
-    clock: int = FOREVER
+    version: int = FOREVER
 
 
 class Group(msgspec.Struct):

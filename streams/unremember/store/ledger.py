@@ -15,6 +15,9 @@ _WRITTEN = """SELECT at, cause, strategy, receipt, tombstone
     FROM (SELECT * FROM revoked WHERE id = m.id OFFSET 0) r WHERE pending"""
 # The order that a tick will write for a memory past its deadline.
 _DUE = f"SELECT m.expires_at, 'expiry', NULL, NULL, true WHERE m.expires_at <= %(now)s AND NOT {REVOKED}"
+# Judged once, and usually false, which spares a write the look at all memories with its wording.
+_ANY_AWAITS = """((SELECT true FROM revoked WHERE tenant = %(tenant)s AND pending LIMIT 1)
+    OR (SELECT true FROM memories WHERE phase = 'live' AND expires_at <= %(now)s LIMIT 1))"""
 _ORDERS = _SUMMED.format(_WRITTEN)
 _WORK = """CASE WHEN m.phase = 'discarding' THEN 'discard'
     WHEN m.phase = 'live' AND m.strategy = 'archive_then_delete' AND 'expiry' = ALL(o.causes) AND o.strategies = '{}'
@@ -65,7 +68,7 @@ def echoing(db: Database, tenant: str, proposed: Sequence[State], now: int) -> l
     rows = f"""(SELECT * FROM (
             SELECT m.* FROM {each("memories", "echo", "echoes", "m")} UNION ALL
             SELECT * FROM memories WHERE cardinality(echoes) > 1 AND echoes && %(echoes)s::text[] OFFSET 0) m
-        WHERE m.expires_at <= %(now)s OR {REVOKED} OFFSET 0) m"""
+        WHERE {_ANY_AWAITS} AND (m.expires_at <= %(now)s OR {REVOKED}) OFFSET 0) m"""
     parameters = {"tenant": tenant, "now": now, "limit": None, "echoes": echoes}
     return _doomed(db, rows, "true", parameters, _SUMMED.format(f"{_WRITTEN} UNION ALL {_DUE}"))
 

@@ -15,6 +15,7 @@ from unremember.events.governance import Credential
 from unremember.model.errors import Unavailable
 from unremember.model.settings import Settings
 from unremember.store.database import CONNECT, Database, configure, connect, decoder, translated
+from unremember.store.governance import REDATING
 from unremember.store.progress import ANY_REQUEST
 
 _CONNECTIONS = 12
@@ -28,6 +29,7 @@ class Standing(NamedTuple):
     time: int
     log: str
     credential: Credential | None
+    redating_since: int | None  # When the tenant's oldest unfinished change of policies was applied.
 
 
 class Pool:
@@ -76,17 +78,20 @@ def _configure(db: Database) -> None:
 
 
 def standing(db: Database, partition: int, tenant: str, credential: str) -> Standing | None:
-    """None while the read model is missing, or its gate has not begun."""
+    """None while the read model is missing or of an earlier layout, or its gate has not begun."""
     try:
         row = db.execute(
-            """SELECT ready, step, time, (SELECT log FROM identity),
-                      (SELECT to_json(c)::text FROM credentials c WHERE tenant = %s AND id = %s)
-               FROM progress WHERE partition = %s""",
-            (tenant, credential, partition),
+            f"""SELECT ready, step, time, (SELECT log FROM identity),
+                       (SELECT to_json(c)::text FROM credentials c WHERE tenant = %s AND id = %s),
+                       (SELECT min(applied_at) FROM policies WHERE tenant = %s AND {REDATING})
+                FROM progress WHERE partition = %s""",
+            (tenant, credential, tenant, partition),
         ).fetchone()
-    except psycopg.errors.UndefinedTable:
+    except (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn):
         return None
-    return None if row is None else Standing(row[0], row[1], row[2], row[3], row[4] and decoder(Credential)(row[4]))
+    if row is None:
+        return None
+    return Standing(row[0], row[1], row[2], row[3], row[4] and decoder(Credential)(row[4]), row[5])
 
 
 class Commits:

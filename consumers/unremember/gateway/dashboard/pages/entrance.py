@@ -8,12 +8,13 @@ from starlette.responses import Response
 
 from unremember.gateway.call import perform
 from unremember.gateway.dashboard.visit import Visit, form, page
-from unremember.model.errors import Pending, Refused
+from unremember.model.errors import Pending, Refused, Unavailable
 from unremember.model.oversight import SIGN_OUT, STAFF, InSession
 from unremember.model.reasons import Reason
 
 _UNKNOWN = "that key is not known here, or has been revoked. Paste the whole of it, from unr1 to the end"
 _UNSUITED = "that key is for an agent, for one person, or for writing only. Ask for an officer's or an auditor's key"
+_UNRECORDED = "The service could not record that. If someone may have copied this sign-in, have your key revoked."
 
 
 @page("/sign-in", None)
@@ -35,9 +36,14 @@ def sign_in(visit: Visit) -> Response:
 
 @form("/sign-out", SIGN_OUT)
 def sign_out(visit: Visit) -> Response:
-    with suppress(Pending):  # It is queued, and this browser need not wait for the gate.
-        visit.do(SIGN_OUT, session=visit.nonce, timeout=5)
-    return visit.set_cookie(visit.go("/sign-in"), visit.seals.cookie, "", seconds=0)
+    response = visit.go("/sign-in")
+    try:
+        with suppress(Pending):  # It is queued, and this browser need not wait for the gate.
+            visit.do(SIGN_OUT, session=visit.nonce, timeout=5)
+    except Unavailable:
+        visit.staff = None
+        response = visit.show("problem", 503, title="This browser is signed out", advice=_UNRECORDED)
+    return visit.set_cookie(response, visit.seals.cookie, "", seconds=0)
 
 
 @form("/theme", STAFF)
