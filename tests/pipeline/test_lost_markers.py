@@ -58,10 +58,10 @@ def test_a_step_whose_markers_were_lost_is_kept_whole_or_dropped_whole(tmp_path)
         while len(each) < 8:
             partition = Partition(stack, Tenant(stack))
             each[partition.number] = partition
-        unmarked = each[topics.partition_of(topics.SYSTEM_TENANT, len(each))]
-        *others, aborted = (one for one in each.values() if one is not unmarked)
-        running, no_cursor, killed, killed_unmarked, killed_settling, mixed = others
-        forgetting = [unmarked, *others]
+        killed = each[topics.partition_of(topics.SYSTEM_TENANT, len(each))]
+        *others, aborted = (one for one in each.values() if one is not killed)
+        running, no_cursor, unmarked, killed_unmarked, killed_settling, mixed = others
+        forgetting = [killed, *others]
         doomed = {partition: partition.memory.state.put("plan", "To be forgotten").id for partition in each.values()}
         shared = {partition: topics.shared(partition.tenant.name) for partition in each.values()}
         places = [place_of(topic, one.number) for one in each.values() for topic in (*topics.PROJECTED, shared[one])]
